@@ -38,12 +38,12 @@ rules! {
     "Correct the syntax, and save only the YAML or JSON, as UTF-8."
 
     MultipleDocuments "multiple-documents" Error AtInstall
-    "More than one document in a file. A warning if no later one affects the masters. Agent-based installs and wrapped manifests are exempt."
+    "More than one document in a file. A warning if no later one affects the masters. Agent-based installs, wrapped manifests and 4.1's `openshift/` are exempt."
     "The bootstrap render reads every document, and the cluster gets only the first."
     "Put each object in a file of its own."
 
     ListManifest "list-manifest" Error AtInstall
-    "A `List`, `MachineConfigList` or other list as a manifest."
+    "A `List`, `MachineConfigList` or other list as a manifest. In 4.1's `openshift/`, only a list that holds machine config."
     "The bootstrap render skips it, and the program that creates the objects fails to load it."
     "Put each item in a file of its own."
 
