@@ -10,14 +10,16 @@ use crate::support::{BINARY, CommandOutput, Sandbox, pack, project_path, read_tr
 #[test]
 fn every_format_gives_the_directorys_answer_from_a_file_or_a_pipe() {
     let sandbox = Sandbox::with_testdata("incident");
-    let expected = sandbox.run("explain must-gather").stdout;
+    // The report names the input in the command that it suggests, and the length of that name moves line breaks.
+    let words = |report: &str, input: &str| {
+        let joined = report.split_whitespace().collect::<Vec<_>>().join(" ");
+        joined.replace(&format!("mclens recover {input} "), "mclens recover INPUT ")
+    };
+    let expected = words(&sandbox.run("explain must-gather").stdout, "must-gather");
     for (format, bytes) in pack::every_format(&read_tree(&sandbox.path("must-gather"))) {
-        assert_eq!(
-            sandbox.write("misnamed.yaml", &bytes).run("explain misnamed.yaml").exits(1).stdout,
-            expected,
-            "{format}"
-        );
-        assert_eq!(sandbox.pipe(&bytes, "explain -").exits(1).stdout, expected, "{format}");
+        let from_file = sandbox.write("misnamed.yaml", &bytes).run("explain misnamed.yaml");
+        assert_eq!(words(&from_file.exits(1).stdout, "misnamed.yaml"), expected, "{format}");
+        assert_eq!(words(&sandbox.pipe(&bytes, "explain -").exits(1).stdout, "-"), expected, "{format}");
     }
 }
 
