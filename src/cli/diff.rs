@@ -25,7 +25,7 @@ use crate::report::views::diff::{DiffReport, page};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  mclens diff lost-render.json rendered-master-1ca6 --in must-gather/
+  mclens diff bootstrap-render.json rendered-master-1ca6 --in must-gather/
   mclens diff old.yaml new.yaml --path /etc/containers --plain
   mclens diff old.yaml new.yaml --stat --fail-on reboot --release 4.18
   mclens diff pasted-from-the-bug.txt")]

@@ -22,7 +22,7 @@ use crate::report::views::show::extraction_page;
 #[command(after_help = "\
 Examples:
   mclens extract rendered-master-1ca6 --in must-gather/ --to master/
-  mclens extract lost-render.json --to bootstrap/ --force")]
+  mclens extract bootstrap-render.json --to bootstrap/ --force")]
 pub struct ExtractArgs {
     /// A file that holds one config, or a name or its start in --in
     config: PathBuf,

@@ -25,7 +25,7 @@ use crate::report::views::recover::{RecoverReport, page};
 #[command(after_help = "\
 Examples:
   mclens recover must-gather/ --to lost.yaml
-  mclens recover --cluster lost-render.json --to lost.json")]
+  mclens recover --cluster bootstrap-render.json --to lost.json")]
 pub struct RecoverArgs {
     #[command(flatten)]
     search: SearchArgs,
