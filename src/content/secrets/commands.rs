@@ -1,17 +1,37 @@
-//! This file finds the secrets that a command announces with a one-letter flag, or reads from a pipe.
+//! This file finds the secrets that a command announces with a one-letter flag or by position, or reads from a pipe.
 //!
 //! It matters only for a password that is an ordinary word or a number, since any other is masked for its shape. So it
 //! covers the most common commands, and need not grow.
 
+use self::PasswordPlace::{AfterFlag, AfterWords};
 use super::keys::Announcement;
 use super::{SecretSpans, TextKind, files, runs_of, values};
 use crate::model::paths;
 
-/// How a command's name begins, and its flag for a password. The same letters mean other things elsewhere.
-#[rustfmt::skip]
-const PASSWORD_FLAGS: [(&str, &str); 8] = [
-    ("login", "-p"), ("sshpass", "-p"), ("mysql", "-p"), ("racadm", "-p"), ("ipmitool", "-P"), ("ldap", "-w"),
-    ("pk12util", "-W"), ("snmp", "-c"),
+/// The place among a command's arguments that announces a password.
+#[derive(Clone, Copy)]
+enum PasswordPlace {
+    /// The password follows one of these flags. The same letters mean other things to other commands.
+    AfterFlag(&'static [&'static str]),
+    /// Every word after this many is a password. Flags are not counted.
+    AfterWords(usize),
+}
+
+/// The commands that take a password in each place. A name that ends in `*` stands for every name that begins so.
+const PASSWORD_PLACES: [(&[&str], PasswordPlace); 13] = [
+    (&["login", "sshpass", "mysql*", "mariadb*", "mongo*", "useradd", "usermod", "racadm", "7z"], AfterFlag(&["-p"])),
+    (&["ipmitool"], AfterFlag(&["-P", "-k", "-y"])),
+    (&["mosquitto*", "zip", "unzip"], AfterFlag(&["-P"])),
+    (&["ldap*", "ipa-*"], AfterFlag(&["-w"])),
+    (&["rhc"], AfterFlag(&["-a", "-p"])),
+    (&["redis-cli"], AfterFlag(&["-a"])),
+    (&["pk12util"], AfterFlag(&["-W", "-K"])),
+    (&["snmp*", "trapsess"], AfterFlag(&["-c", "-A", "-X"])),
+    (&["ssh-keygen"], AfterFlag(&["-N", "-P"])),
+    (&["openssl"], AfterFlag(&["-k", "-K", "-hmac"])),
+    (&["mkpasswd"], AfterWords(0)),
+    (&["wpa_passphrase", "trapsink", "trap2sink", "informsink"], AfterWords(1)),
+    (&["htpasswd", "createUser", "com2sec*"], AfterWords(2)),
 ];
 /// After one of these flags, in any command, comes `user:password` or `user%password`.
 const LOGIN_FLAGS: [&str; 4] = ["-u", "-U", "--user", "--proxy-user"];
@@ -32,17 +52,22 @@ pub fn reads_secret(line: &str) -> bool {
 pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretSpans) {
     let may_feed_input = !kind.is_prose() && ["echo ", "printf ", "<<<"].iter().any(|feeder| line.contains(feeder));
     let feeds_secret = may_feed_input && reads_secret(line);
-    if !feeds_secret && !line.contains(" -") {
+    // Most lines have no flag and name no such command, and are not worth splitting into words.
+    let first_word = line.split_whitespace().next().unwrap_or_default();
+    let may_count_words = || line.contains("pass") || password_place(first_word).is_some();
+    if !feeds_secret && !line.contains(" -") && !may_count_words() {
         return;
     }
     let mut search = ArgumentSearch { line, spans, searched_up_to: 0 };
-    let mut password_flag = None;
+    let mut place = None;
     for (start, word) in runs_of(line, |c| !c.is_whitespace()) {
         if start < search.searched_up_to {
             continue;
         }
         let program = paths::file_name(word.rsplit(['=', '"', '\'', '(', '[', '`']).next().unwrap_or(word));
-        if let Some(offset) = password_flag.and_then(|flag| value_offset(word, flag)) {
+        if let Some(AfterFlag(flags)) = place
+            && let Some(offset) = flags.iter().find_map(|flag| value_offset(word, flag))
+        {
             search.add_password(start + offset);
         } else if let Some(offset) = LOGIN_FLAGS.iter().find_map(|flag| value_offset(word, flag)) {
             search.add_password_of_login(start + offset);
@@ -51,11 +76,25 @@ pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretS
         } else if feeds_secret && matches!(program, "echo" | "printf") {
             search.add_all_arguments(start + word.len());
         } else if matches!(word, "|" | "||" | "&&" | ";") {
-            password_flag = None;
-        } else if let Some((_, flag)) = PASSWORD_FLAGS.iter().find(|(name, _)| program.starts_with(name)) {
-            password_flag = Some(*flag);
+            place = None;
+        } else if let Some(AfterWords(count)) = place {
+            if word.starts_with(['>', '<']) || kind.is_prose() {
+                place = None;
+            } else if count == 0 {
+                search.add_password(start);
+            } else if !word.starts_with('-') {
+                place = Some(AfterWords(count - 1));
+            }
+        } else {
+            place = password_place(program).or(place);
         }
     }
+}
+
+/// Returns where `program` takes a password, if it is one of the known commands.
+fn password_place(program: &str) -> Option<PasswordPlace> {
+    let is_named = |name: &&str| name.strip_suffix('*').map_or(program == *name, |family| program.starts_with(family));
+    PASSWORD_PLACES.iter().find(|(names, _)| names.iter().any(is_named)).map(|(_, place)| *place)
 }
 
 /// Returns where the value of `flag` begins, if `word` is that flag, as in `-p`, `"-p",`, `-pVALUE` or `--user=VALUE`.
