@@ -261,7 +261,7 @@ fn a_password_may_be_a_word_or_a_number() {
         ("unzip -P letmein a.zip", "unzip -P <masked> a.zip"),
         ("htpasswd -bB /etc/users me letmein", "htpasswd -bB /etc/users me <masked>"),
         ("createUser me SHA letmein", "createUser me SHA <masked>"),
-        ("trap2sink a.example.com letmein", "trap2sink a.example.com <masked>"),
+        ("trapsink a.example.com letmein", "trapsink a.example.com <masked>"),
         ("tool --password 'let me in' -v", "tool --password '<masked>' -v"),
         ("a=http://me:CANARY@proxy.example.com token=CANARY", "a=http://me:<masked>@proxy.example.com token=<masked>"),
     ] {
