@@ -168,8 +168,11 @@ impl DriftCheck<'_> {
             PathState::Unknown => return None,
         };
         let unchecked = self.unchecked.len();
-        let extracted_mode = extract::extracted_file_mode(path, mode, bytes.as_deref().unwrap_or_default());
-        let bytes = match (bytes, self.tree.read(&real_path)) {
+        let on_disk = self.tree.read(&real_path);
+        // `extract` chooses the mode by what it writes, which for a redacted file is known only from the disk.
+        let written = bytes.as_deref().ok().or(on_disk.as_deref().ok()).unwrap_or_default();
+        let extracted_mode = extract::extracted_file_mode(path, mode, written);
+        let bytes = match (bytes, on_disk) {
             (Err(obstacle), _) => self.mark_unchecked(path, obstacle),
             (_, Err(error)) => self.mark_unchecked(path, DriftObstacle::Unreadable(error.to_string())),
             (Ok(wanted), Ok(found)) => self.compare_bytes(path, wanted, found),
