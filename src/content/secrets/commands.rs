@@ -52,10 +52,8 @@ pub fn reads_secret(line: &str) -> bool {
 pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretSpans) {
     let may_feed_input = !kind.is_prose() && ["echo ", "printf ", "<<<"].iter().any(|feeder| line.contains(feeder));
     let feeds_secret = may_feed_input && reads_secret(line);
-    // Most lines have no flag and name no such command, and are not worth splitting into words.
-    let first_word = line.split_whitespace().next().unwrap_or_default();
-    let may_count_words = || line.contains("pass") || password_place(first_word).is_some();
-    if !feeds_secret && !line.contains(" -") && !may_count_words() {
+    // Most lines can hold no secret argument, and are not worth splitting into words.
+    if !feeds_secret && !line.contains(" -") && !may_take_password_by_position(line) {
         return;
     }
     let mut search = ArgumentSearch { line, spans, searched_up_to: 0 };
@@ -89,6 +87,13 @@ pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretS
             place = password_place(program).or(place);
         }
     }
+}
+
+/// Returns whether `line` may give a password without a flag. The commands that take one so have `pass` in their names,
+/// and the SNMP daemon's directives begin their lines.
+fn may_take_password_by_position(line: &str) -> bool {
+    let first_word = line.split_whitespace().next().unwrap_or_default();
+    line.contains("pass") || password_place(first_word).is_some()
 }
 
 /// Returns where `program` takes a password, if it is one of the known commands.
