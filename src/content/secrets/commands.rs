@@ -18,12 +18,13 @@ enum PasswordPlace {
 }
 
 /// The commands that take a password in each place. A name that ends in `*` stands for every name that begins so.
-const PASSWORD_PLACES: [(&[&str], PasswordPlace); 13] = [
+const PASSWORD_PLACES: [(&[&str], PasswordPlace); 14] = [
     (&["login", "sshpass", "mysql*", "mariadb*", "mongo*", "useradd", "usermod", "racadm", "7z"], AfterFlag(&["-p"])),
     (&["ipmitool"], AfterFlag(&["-P", "-k", "-y"])),
     (&["mosquitto*", "zip", "unzip"], AfterFlag(&["-P"])),
     (&["ldap*", "ipa-*"], AfterFlag(&["-w"])),
     (&["rhc"], AfterFlag(&["-a", "-p"])),
+    (&["lftp"], AfterFlag(&["-u"])),
     (&["redis-cli"], AfterFlag(&["-a"])),
     (&["pk12util"], AfterFlag(&["-W", "-K"])),
     (&["snmp*", "trapsess"], AfterFlag(&["-c", "-A", "-X"])),
@@ -33,6 +34,8 @@ const PASSWORD_PLACES: [(&[&str], PasswordPlace); 13] = [
     (&["wpa_passphrase", "trapsink", "trap2sink", "informsink"], AfterWords(1)),
     (&["htpasswd", "createUser", "com2sec*"], AfterWords(2)),
 ];
+/// After one of these phrases, in any case, the command's words are passwords.
+const PASSWORD_PHRASES: [&str; 3] = ["openssl passwd", "vault login", "identified by"];
 /// After one of these flags, in any command, comes `user:password` or `user%password`.
 const LOGIN_FLAGS: [&str; 4] = ["-u", "-U", "--user", "--proxy-user"];
 /// Whatever is piped into a command that holds one of these is a secret.
@@ -75,6 +78,8 @@ pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretS
             search.add_all_arguments(start + word.len());
         } else if matches!(word, "|" | "||" | "&&" | ";") {
             place = None;
+        } else if ends_with_password_phrase(&line[..start + word.len()]) {
+            place = Some(AfterWords(0));
         } else if let Some(AfterWords(count)) = place {
             if word.starts_with(['>', '<']) || kind.is_prose() {
                 place = None;
@@ -90,10 +95,18 @@ pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretS
 }
 
 /// Returns whether `line` may give a password without a flag. The commands that take one so have `pass` in their names,
-/// and the SNMP daemon's directives begin their lines.
+/// the SNMP daemon's directives begin their lines, and the phrases have one of the other words.
 fn may_take_password_by_position(line: &str) -> bool {
     let first_word = line.split_whitespace().next().unwrap_or_default();
-    line.contains("pass") || password_place(first_word).is_some()
+    let has_hint = ["pass", "vault", "identified", "IDENTIFIED"].iter().any(|hint| line.contains(hint));
+    has_hint || password_place(first_word).is_some()
+}
+
+fn ends_with_password_phrase(text: &str) -> bool {
+    PASSWORD_PHRASES.iter().any(|phrase| {
+        let ending = text.len().checked_sub(phrase.len()).and_then(|start| text.get(start..));
+        ending.is_some_and(|ending| ending.eq_ignore_ascii_case(phrase))
+    })
 }
 
 /// Returns where `program` takes a password, if it is one of the known commands.
