@@ -110,7 +110,7 @@ impl FindingList {
         let description = rule.description();
         self.0.push_mut(Finding {
             rule,
-            severity: description.severity,
+            severity: description.default_severity,
             origin: InputOrigin { line: origin.line.max(1), ..origin },
             object: None,
             message: message.into(),

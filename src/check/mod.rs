@@ -241,9 +241,9 @@ fn find_skipped_rules(contexts: &[RuleContext<'_>], request: &CheckRequest<'_>) 
     let has_install = contexts.iter().any(|context| context.install().is_some());
     let mut skipped = Vec::new();
     for &rule in Rule::ALL.iter() {
-        let applicability = rule.description().applies;
-        let fits_inputs = has_install || !applicability.needs_install();
-        if applicability.needs_release() && fits_inputs && !request.ignored.contains(&rule) {
+        let requirements = rule.description().requirements;
+        let fits_inputs = has_install || !requirements.needs_install();
+        if requirements.needs_release() && fits_inputs && !request.ignored.contains(&rule) {
             skipped.push(rule.id());
         }
     }

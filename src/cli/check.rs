@@ -64,7 +64,7 @@ enum SeverityThreshold {
 }
 
 pub fn parse_rule(id: &str) -> Result<Rule, String> {
-    Rule::by_id(id).ok_or_else(|| "there is no such rule; `mclens rules` lists them".to_owned())
+    Rule::from_id(id).ok_or_else(|| "there is no such rule; `mclens rules` lists them".to_owned())
 }
 
 /// Parses the value of `--at`. A time without a zone is in UTC, and a date stands for its midnight.

@@ -164,13 +164,13 @@ fn describe_finding(finding: &Finding) -> SarifResult {
 
 fn describe_rule(rule: &Rule) -> SarifRule {
     let description = rule.description();
-    let first_sentence = description.spots.split_inclusive(". ").next().unwrap_or_default().trim_end();
+    let first_sentence = description.mistake.split_inclusive(". ").next().unwrap_or_default().trim_end();
     SarifRule {
         id: description.id,
         short_description: SarifMessage::plain(first_sentence),
-        full_description: SarifMessage::plain(&format!("{} {}", description.spots, description.why)),
+        full_description: SarifMessage::plain(&format!("{} {}", description.mistake, description.consequence)),
         help: SarifMessage::plain(description.fix),
-        default_configuration: SarifRuleConfiguration { level: description.severity.name() },
+        default_configuration: SarifRuleConfiguration { level: description.default_severity.name() },
     }
 }
 

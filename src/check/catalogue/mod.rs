@@ -1,24 +1,30 @@
-//! The catalogue of `check`'s rules.
+//! The catalogue of the rules that `mclens check` runs. Each rule looks for one kind of mistake in manifests.
 //!
-//! A [`Rule`] identifies one rule. Its [`RuleDescription`] gives the id that users see, the default [`Severity`], when
-//! the rule applies, and the texts of the manual.
+//! [`Rule`] is an enum with one variant for each rule. [`Rule::description`] returns the rule's [`RuleDescription`]:
+//! its id, its default [`Severity`], the inputs that it needs, and the texts that explain it to users. A macro in
+//! `table.rs` generates the enum, [`Rule::ALL`] and `description` from one row for each rule.
+//!
+//! The catalogue only describes the rules. The code that finds the mistakes is in `check/rules/`.
 
 mod table;
 
 pub use table::Rule;
 
-/// How serious a finding is, from least to most.
+/// How serious a finding is. A finding is one mistake that a rule reports.
+///
+/// The variants compare as `Note < Warning < Error`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
-    /// It is worth knowing, and needs no action.
+    /// The finding is worth knowing, and needs no action.
     Note,
-    /// It installs, but probably not as its author meant.
+    /// The manifest installs, but probably does not do what its author meant.
     Warning,
-    /// The install fails, or a pool degrades.
+    /// The mistake makes the install fail, or degrades a MachineConfigPool.
     Error,
 }
 
 impl Severity {
+    /// Returns the word that reports print for this severity.
     pub fn name(self) -> &'static str {
         match self {
             Self::Note => "note",
@@ -28,46 +34,59 @@ impl Severity {
     }
 }
 
-/// What a rule needs in order to run: an install's manifests, a known release, both or neither.
+/// What a rule needs, beyond the manifests themselves, to find every mistake of its kind.
+///
+/// This value does not switch a rule on or off; the rule's own code does that. `mclens rules` prints the value, and
+/// `mclens check` uses it to list the rules that could not run in full because the OpenShift release is unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RuleApplicability {
+pub enum RuleRequirements {
+    /// The rule runs in full on any manifests.
     Always,
-    /// The rule always runs, but finds everything only if the release is known.
-    ByRelease,
-    /// The rule runs only on an install's manifests.
-    AtInstall,
-    AtInstallByRelease,
+    /// The rule runs on any manifests, but finds everything only if the OpenShift release is known.
+    NeedsRelease,
+    /// The rule runs only on manifests for installing a new cluster, and not on changes to a running one.
+    NeedsInstall,
+    /// The rule runs only on manifests for installing a new cluster, and finds everything only if the release is known.
+    NeedsInstallAndRelease,
 }
 
-impl RuleApplicability {
+impl RuleRequirements {
+    /// Returns whether the rule may miss mistakes when the OpenShift release is unknown.
     pub fn needs_release(self) -> bool {
-        matches!(self, Self::ByRelease | Self::AtInstallByRelease)
+        matches!(self, Self::NeedsRelease | Self::NeedsInstallAndRelease)
     }
 
+    /// Returns whether the rule runs only on manifests for installing a new cluster.
     pub fn needs_install(self) -> bool {
-        matches!(self, Self::AtInstall | Self::AtInstallByRelease)
+        matches!(self, Self::NeedsInstall | Self::NeedsInstallAndRelease)
     }
 }
 
-/// What the manual and the reports say about one rule.
+/// The fixed facts about one rule, which `mclens rules`, `docs/rules.md` and the reports of `mclens check` show.
 pub struct RuleDescription {
+    /// The name by which users know the rule, such as `duplicate-object`.
     pub id: &'static str,
-    /// The usual severity. `spots` says when a finding has another.
-    pub severity: Severity,
-    pub applies: RuleApplicability,
-    /// What the rule looks for.
-    pub spots: &'static str,
-    /// What would happen if the mistake stayed.
-    pub why: &'static str,
+    /// The severity of the rule's findings, unless the rule's code sets another for one finding. The text in `mistake`
+    /// tells users about those exceptions.
+    pub default_severity: Severity,
+    /// Whether the rule needs an install's manifests or a known release.
+    pub requirements: RuleRequirements,
+    /// The text that describes the mistake that the rule looks for. `mclens rules` prints it after "Spots:".
+    pub mistake: &'static str,
+    /// The text that says what happens if the mistake stays. `mclens rules` prints it after "Why:".
+    pub consequence: &'static str,
+    /// The text that tells the user how to correct the mistake.
     pub fix: &'static str,
 }
 
 impl Rule {
+    /// Returns the name by which users know this rule, such as `duplicate-object`.
     pub fn id(self) -> &'static str {
         self.description().id
     }
 
-    pub fn by_id(id: &str) -> Option<Self> {
+    /// Returns the rule whose id is exactly `id`, or `None` if there is no such rule.
+    pub fn from_id(id: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|rule| rule.id() == id)
     }
 }

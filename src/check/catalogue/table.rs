@@ -1,24 +1,28 @@
 //! This table gives every rule its id, what it spots, what would happen and the fix. `docs/rules.md` is written from
 //! it.
 
-use super::{RuleApplicability, RuleDescription, Severity};
+use super::{RuleDescription, RuleRequirements, Severity};
 
-/// Defines [`Rule`] and its descriptions. Each row gives the variant, id, severity, applicability and three texts.
+/// Defines [`Rule`] and its descriptions. Each row gives the variant, id, severity, requirements and three texts.
 macro_rules! rules {
-    ($($name:ident $id:literal $severity:ident $applies:ident $spots:literal $why:literal $fix:literal)*) => {
+    ($(
+        $name:ident $id:literal $severity:ident $requirements:ident $mistake:literal $consequence:literal $fix:literal
+    )*) => {
         /// One of the mistakes that `check` looks for.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[allow(clippy::enum_variant_names, reason = "each is named after its id")]
         pub enum Rule { $($name),* }
 
         impl Rule {
+            /// Every rule, in the order of the table.
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
+            /// Returns this rule's row of the table.
             pub fn description(self) -> &'static RuleDescription {
                 match self {
                     $(Self::$name => &RuleDescription {
-                        id: $id, severity: Severity::$severity, applies: RuleApplicability::$applies,
-                        spots: $spots, why: $why, fix: $fix,
+                        id: $id, default_severity: Severity::$severity, requirements: RuleRequirements::$requirements,
+                        mistake: $mistake, consequence: $consequence, fix: $fix,
                     }),*
                 }
             }
@@ -27,7 +31,7 @@ macro_rules! rules {
 }
 
 rules! {
-    RenderMismatch "render-mismatch" Error AtInstallByRelease
+    RenderMismatch "render-mismatch" Error NeedsInstallAndRelease
     "The masters' render from the manifests as the bootstrap host reads them differs from the one the cluster will make, and no other rule accounts for it. One such case is a file that ends inside a block of text without a final newline."
     "The masters boot from a render that the cluster never makes, and the install dies with `rendered-master-… not found`."
     "End every manifest with a newline, and make the two readings agree as the diff shows."
@@ -37,17 +41,17 @@ rules! {
     "The bootstrap render and `oc apply` both stop at it."
     "Correct the syntax, and save only the YAML or JSON, as UTF-8."
 
-    MultipleDocuments "multiple-documents" Error AtInstall
+    MultipleDocuments "multiple-documents" Error NeedsInstall
     "More than one document in a file. A warning if no later one affects the masters. Agent-based installs, wrapped manifests and 4.1's `openshift/` are exempt."
     "The bootstrap render reads every document, and the cluster gets only the first."
     "Put each object in a file of its own."
 
-    ListManifest "list-manifest" Error AtInstall
+    ListManifest "list-manifest" Error NeedsInstall
     "A `List`, `MachineConfigList` or other list as a manifest. In 4.1's `openshift/`, only a list that holds machine config."
     "The bootstrap render skips it, and the program that creates the objects fails to load it."
     "Put each item in a file of its own."
 
-    IgnoredFile "ignored-file" Warning AtInstall
+    IgnoredFile "ignored-file" Warning NeedsInstall
     "A manifest that the installer will not load: a wrong extension, a subdirectory, the wrong directory, or `manifests/` without `cluster-config.yaml`."
     "It is left out without a word."
     "Name it `*.yaml` and put it directly in `openshift/`, after `create manifests`."
@@ -62,12 +66,12 @@ rules! {
     "The cluster gets the MachineConfig, so the edit of the source has no effect; or the next transpile undoes an edit of the MachineConfig."
     "Run `butane` again, and commit its output."
 
-    UnknownKind "unknown-kind" Error ByRelease
+    UnknownKind "unknown-kind" Error NeedsRelease
     "A misspelt `kind` or `apiVersion` of the operator's or of a mirror set or PerformanceProfile, or a kind that the release does not have."
     "The bootstrap render skips it, and its creation is retried until the install times out."
     "Correct `kind` and `apiVersion`, or use a kind that this release has."
 
-    ShadowedFile "shadowed-file" Warning AtInstall
+    ShadowedFile "shadowed-file" Warning NeedsInstall
     "One file name in both `manifests/` and `openshift/`, with different content."
     "The one in `openshift/` replaces the other."
     "Rename one of them."
@@ -87,22 +91,22 @@ rules! {
     "The bootstrap render accepts what the API server then refuses."
     "Use lower-case letters, digits, `-` and `.`, beginning and ending with a letter or digit."
 
-    StaleInstallConfig "stale-install-config" Warning AtInstall
+    StaleInstallConfig "stale-install-config" Warning NeedsInstall
     "`install-config.yaml` beside `manifests/`."
     "If it differs from the one that was consumed, the installer makes the manifests anew and discards yours."
     "Keep the backup of `install-config.yaml` outside the directory."
 
-    ExpiredAssets "expired-assets" Error AtInstall
+    ExpiredAssets "expired-assets" Error NeedsInstall
     "A certificate in `bootstrap.ign` that has expired. A warning if it is not valid yet."
     "The shortest-lived ones last a day, and the control plane cannot start without them."
     "Generate the assets anew in an empty directory."
 
-    MismatchedRootCa "mismatched-root-ca" Error AtInstall
+    MismatchedRootCa "mismatched-root-ca" Error NeedsInstall
     "`master.ign` or `worker.ign` does not trust the root CA in `bootstrap.ign`."
     "They come from two attempts, so the nodes cannot fetch their config from this bootstrap host."
     "Generate all Ignition files together, in an empty directory."
 
-    IgnoredAtBootstrap "ignored-at-bootstrap" Error AtInstallByRelease
+    IgnoredAtBootstrap "ignored-at-bootstrap" Error NeedsInstallAndRelease
     "An object that the cluster acts on and this release's bootstrap render does not read: by its kind, its API version or its file name."
     "The two renders differ, and the install dies with `rendered-master-… not found`."
     "Apply it after the install, or edit the installer's own file for it."
@@ -127,22 +131,22 @@ rules! {
     "It selects by the labels of pools, and an empty selector matches nothing, so it has no effect."
     "Select `pools.operator.machineconfiguration.openshift.io/<pool>: \"\"`."
 
-    SeveralForOnePool "several-for-one-pool" Error AtInstallByRelease
+    SeveralForOnePool "several-for-one-pool" Error NeedsInstallAndRelease
     "Two KubeletConfigs or two ContainerRuntimeConfigs for one pool, from 4.10. A PerformanceProfile counts as a KubeletConfig."
     "The bootstrap render stops."
     "Combine them into one object."
 
-    WorkerOnlyOnCompact "worker-only-on-compact" Warning AtInstall
+    WorkerOnlyOnCompact "worker-only-on-compact" Warning NeedsInstall
     "A worker config without a master twin, in a cluster that has no workers."
     "The nodes of a compact or single-node cluster all belong to the master pool."
     "Add a copy with the role `master`."
 
-    OrderDependsOnUid "order-depends-on-uid" Warning AtInstallByRelease
+    OrderDependsOnUid "order-depends-on-uid" Warning NeedsInstallAndRelease
     "Up to 4.5, a master config named `99-master-…` whose rest sorts among hex digits."
     "Generated names hold the pool's UID only in the cluster, so the merge order, and with it the name, changes at random."
     "Use another prefix, such as `98-`."
 
-    SpecVersion "ignition-version" Error ByRelease
+    SpecVersion "ignition-version" Error NeedsRelease
     "An Ignition version that is missing, or that the release does not accept."
     "The render fails."
     "Lower `ignition.version`, or use an older Butane variant."
@@ -187,7 +191,7 @@ rules! {
     "It is dropped without a word; with `inline` the file is empty."
     "Transpile Butane source, or correct the key and its indentation."
 
-    Compression "compression-mismatch" Error ByRelease
+    Compression "compression-mismatch" Error NeedsRelease
     "`compression` that disagrees with the payload, or gzip before 4.10."
     "Decoding fails on the node, or the compressed bytes are written."
     "Set `compression: gzip` exactly when the payload is gzip."
@@ -197,7 +201,7 @@ rules! {
     "Ignition refuses the file at first boot."
     "Compute the hash again, or remove it."
 
-    InheritedCompression "inherited-compression" Error ByRelease
+    InheritedCompression "inherited-compression" Error NeedsRelease
     "From 4.6 to 4.19, an uncompressed file that overrides a gzipped one."
     "It inherits `gzip` in the merge, and the node cannot decode it."
     "Set `compression: \"\"` on the overriding file."
@@ -227,7 +231,7 @@ rules! {
     "The render fails."
     "Correct the line, or move a long command into a script."
 
-    InvalidIgnition "invalid-ignition" Error ByRelease
+    InvalidIgnition "invalid-ignition" Error NeedsRelease
     "Anything else that Ignition's validation, the conversion between its versions or the hash refuses."
     "The render fails."
     "Correct the field that the message names."
@@ -257,7 +261,7 @@ rules! {
     "The operator does not support it, and cannot change it later."
     "Use `spec.kernelArguments`."
 
-    KernelOrExtension "kernel-or-extension" Error ByRelease
+    KernelOrExtension "kernel-or-extension" Error NeedsRelease
     "A `kernelType` or extension that the release does not have, or `kernel-devel` with a kernel other than the default. On OKD with Fedora CoreOS, a warning for an extension that is no package name."
     "The render fails, or the node does."
     "Use a name that the release has."
@@ -272,7 +276,7 @@ rules! {
     "The bootstrap render has no limit, but etcd cannot store the cluster's."
     "Compress large files with gzip, or use fewer mirrors."
 
-    CloudCa "cloud-ca-mismatch" Error AtInstallByRelease
+    CloudCa "cloud-ca-mismatch" Error NeedsInstallAndRelease
     "From 4.3 to 4.13, a cloud CA that is not the same in its manifest and under `tls/` in `bootstrap.ign`. A note before `bootstrap.ign` exists, and for installer-provisioned OpenStack."
     "The two renders take it from those two places, and the install dies with `rendered-master-… not found`."
     "Add the same PEM to `bootstrap.ign` as `/opt/openshift/tls/cloud-ca-cert.pem`."
@@ -297,27 +301,27 @@ rules! {
     "The key is published to every node and to ConfigMap readers; a system bundle only swells every render."
     "Keep only the CAs that are needed, and replace an exposed key."
 
-    TrustedCaElsewhere "trusted-ca-elsewhere" Error AtInstall
+    TrustedCaElsewhere "trusted-ca-elsewhere" Error NeedsInstall
     "A Proxy whose `trustedCA` is not `user-ca-bundle`, or that ConfigMap in a file other than `user-ca-bundle-config.yaml`."
     "The bootstrap render reads only that file, while the cluster reads the objects."
     "Put every CA in `additionalTrustBundle` in `install-config.yaml`."
 
-    ProxyStatus "proxy-status-stale" Error AtInstall
+    ProxyStatus "proxy-status-stale" Error NeedsInstall
     "A Proxy whose `status` disagrees with its `spec` or with the cluster and service networks."
     "The bootstrap render reads `status`, and the cluster computes it again."
     "Make the change in `install-config.yaml` and generate the manifests anew."
 
-    NoProxy "no-proxy-unsafe" Error AtInstallByRelease
+    NoProxy "no-proxy-unsafe" Error NeedsInstallAndRelease
     "`noProxy: \"*\"` before 4.8. A warning for a proxy with `machineNetwork` left at its default outside a cloud."
     "The operator crashes on the wildcard; with the default network, traffic between nodes goes to the proxy."
     "List the real networks."
 
-    AwsEndpoints "aws-endpoints-without-cloud-config" Error AtInstall
+    AwsEndpoints "aws-endpoints-without-cloud-config" Error NeedsInstall
     "AWS `serviceEndpoints` in an Infrastructure manifest that names no cloud config."
     "Only the cluster writes the endpoints to `cloud.conf`."
     "Use a newer installer, or supply the cloud provider ConfigMap and name it in `spec.cloudConfig`."
 
-    MixedMirrorKinds "mixed-mirror-kinds" Note ByRelease
+    MixedMirrorKinds "mixed-mirror-kinds" Note NeedsRelease
     "An ImageContentSourcePolicy beside a digest or tag mirror set. An error on early 4.13 and 4.14, and for both fields in `install-config.yaml`."
     "Builds from before late 2023 refuse the mix."
     "Convert the policies with `oc adm migrate icsp`."
@@ -342,7 +346,7 @@ rules! {
     "CRI-O does not start."
     "Use valid TOML in the `[[registry]]` layout."
 
-    MissingCredentials "missing-credentials" Note AtInstall
+    MissingCredentials "missing-credentials" Note NeedsInstall
     "A release or mirror registry for which the pull secret has no entry."
     "Unless it allows anonymous pulls, the nodes cannot pull from it."
     "Add the registry to `pullSecret` in `install-config.yaml`."
@@ -357,17 +361,17 @@ rules! {
     "The bootstrap render fails, and the cluster does not apply it."
     "Correct the value."
 
-    CgroupV1 "cgroup-v1" Error ByRelease
+    CgroupV1 "cgroup-v1" Error NeedsRelease
     "`cgroupMode: v1` from 4.19."
     "It is no longer a valid value."
     "Remove it."
 
-    PerformanceProfile "performance-profile" Warning ByRelease
+    PerformanceProfile "performance-profile" Warning NeedsRelease
     "A PerformanceProfile that matches no pool or, at install on 4.14 and 4.15, comes without an explicit cgroup mode. An error if an install's profile matches no pool."
     "It is rendered late or not at all, stops the install, or flips the cgroup mode after bootstrap."
     "Add the pool's manifest, and a Node config with `cgroupMode`."
 
-    TuningMismatch "tuning-mismatch" Warning AtInstallByRelease
+    TuningMismatch "tuning-mismatch" Warning NeedsInstallAndRelease
     "A PerformanceProfile, Tuned or related manifest from which the tuning operator makes other configs for the masters in the cluster than on the bootstrap host."
     "If the operator writes its configs before the masters' first render in the cluster, the install dies with `rendered-master-… not found`. Otherwise the masters reboot once more."
     "Follow the finding's own fix, or apply the object once the install has finished."
@@ -387,12 +391,12 @@ rules! {
     "It is ignored; but the bootstrap render takes any Image, and the cluster only `cluster`."
     "Name it `cluster`."
 
-    OsImage "os-image-override" Warning ByRelease
+    OsImage "os-image-override" Warning NeedsRelease
     "`osImageURL` in a user's config. A note if the release honours it and it has a digest."
     "It has no effect before 4.12. From then on it takes over the OS updates, and a tag can move."
     "Use a digest, or remove it."
 
-    PrunedKey "pruned-key" Error ByRelease
+    PrunedKey "pruned-key" Error NeedsRelease
     "From 4.4 to 4.14, a key inside `config` that the API server drops. A warning unless it changes the masters' render at install."
     "The bootstrap render keeps it, so the two renders differ."
     "Remove the key."
@@ -452,7 +456,7 @@ rules! {
     "The node does not come back from its reboot, and no later config can reach it."
     "Remove the mask."
 
-    RefusedInput "refused-input" Error ByRelease
+    RefusedInput "refused-input" Error NeedsRelease
     "A Node config, FeatureGate, ControllerConfig or template that its generator refuses, or a config or pool that does not fit its OS image stream, such as runc on RHEL 10."
     "The bootstrap render stops at it. In a cluster the pool gets no new render."
     "Correct the field that the message names."

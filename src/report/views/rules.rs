@@ -15,14 +15,14 @@ pub fn page(rules: &[Rule]) -> ReportPage {
     }
     for description in rules.iter().map(|rule| rule.description()) {
         let traits = [
-            Some(description.severity.name()),
-            description.applies.needs_install().then_some("at install only"),
-            description.applies.needs_release().then_some("depends on the release"),
+            Some(description.default_severity.name()),
+            description.requirements.needs_install().then_some("at install only"),
+            description.requirements.needs_release().then_some("depends on the release"),
         ];
         page.gap();
         page.push(PageBlock::Heading(description.id.to_owned()));
-        page.paragraph(TextTone::Plain, "Spots:", format!("{} ({})", description.spots, join_present(traits, "; ")));
-        page.paragraph(TextTone::Plain, "Why:", description.why);
+        page.paragraph(TextTone::Plain, "Spots:", format!("{} ({})", description.mistake, join_present(traits, "; ")));
+        page.paragraph(TextTone::Plain, "Why:", description.consequence);
         page.paragraph(TextTone::Plain, "Fix:", description.fix);
     }
     page

@@ -70,7 +70,7 @@ impl KubeletProblems {
     pub fn add(&mut self, rule: Rule, setting: &'static str, description: impl Into<String>) -> &mut KubeletProblem {
         self.0.push_mut(KubeletProblem {
             rule,
-            severity: rule.description().severity,
+            severity: rule.description().default_severity,
             setting,
             key: None,
             description: description.into(),
