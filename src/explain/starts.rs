@@ -62,13 +62,13 @@ impl SearchStartBuilder<'_> {
         let sources = start.ingredients.sources.iter().map(|source| &source.object);
         let inputs = start.ingredients.inputs.iter().filter(|input| input.kind.feeds_registries());
         let later: Vec<&KubeObject> = sources.chain(inputs).filter(is_later).collect();
-        let mut selection = start.ingredients.clone();
+        let mut ingredients = start.ingredients.clone();
         for object in &later {
-            amendments::leave_out(object, self.objects, EditLikelihood::Indicated).apply(&mut selection, start);
+            amendments::leave_out(object, self.objects, EditLikelihood::Indicated).apply(&mut ingredients, start);
         }
         let name =
             if later.is_empty() { start.name.clone() } else { format!("{} as it was at install time", start.name) };
-        Some((start.with_ingredients(name, selection)?, later.into_iter().map(KubeObject::title).collect()))
+        Some((start.with_ingredients(name, ingredients)?, later.into_iter().map(KubeObject::title).collect()))
     }
 
     /// Returns the starts for `renders`, each with its cost. `renders` has the likeliest first, and the first

@@ -52,11 +52,11 @@ impl LayoutClues {
             ("mcs/bootstrap/", InputLayout::BootstrapHost),
             ("mcc/bootstrap/", InputLayout::BootstrapHost),
         ];
-        let clue = CLUES.iter().find(|(part, _)| path.contains(part)).map(|(_, layout)| *layout);
+        let layout_from_path = CLUES.iter().find(|(part, _)| path.contains(part)).map(|(_, layout)| *layout);
         // A repository may have a folder of that name too.
         let is_insights = path.contains("/config/machineconfigs/rendered-") && paths::extension(path) == "json";
-        let insights_clue = is_insights.then_some(InputLayout::Insights);
-        self.layout = [self.layout, clue, insights_clue].into_iter().flatten().min();
+        let insights_layout = is_insights.then_some(InputLayout::Insights);
+        self.layout = [self.layout, layout_from_path, insights_layout].into_iter().flatten().min();
         let below_etc = path.split_once("/etc/").map(|(_, rest)| rest).or(path.strip_prefix("etc/"));
         self.has_node_tree |= below_etc.is_some_and(|rest| {
             ["machine-config-daemon/currentconfig", "kubernetes/kubelet.conf", "systemd/system/kubelet.service"]

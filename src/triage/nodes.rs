@@ -56,7 +56,7 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
             );
         }
         let fault = if status.is_failing() && mentions_missing_render(status.reason) {
-            doubt_recovery(context, node, findings);
+            add_recovery_caveat(context, node, findings);
             None
         } else if status.is_failing() {
             Some(diagnose_failed(context, node))
@@ -75,7 +75,7 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
 
 /// Handles a node that reports a missing render and is in no incident. If the render exists by now, the daemon
 /// should recover soon, because it retries every minute or so.
-fn doubt_recovery(context: &TriageContext<'_>, node: &ManagedNode<'_>, findings: &mut TriageFindings) {
+fn add_recovery_caveat(context: &TriageContext<'_>, node: &ManagedNode<'_>, findings: &mut TriageFindings) {
     let render_created = node.status.configs().filter_map(|name| context.render_created(name)).max();
 
     let present = &context.request.explanation.present;

@@ -59,11 +59,11 @@ fn count_behind(nodes: &[NodeState]) -> usize {
 
 /// The state of a pool as far as its nodes alone show it.
 fn state_from_nodes(context: &TriageContext<'_>, name: &str) -> PoolState {
-    let members = context.survey.nodes_in_pool(name);
-    let mut nodes: Vec<NodeState> = members.clone().filter_map(|node| progress::node_state(context, node)).collect();
+    let pool_nodes = context.survey.nodes_in_pool(name);
+    let mut nodes: Vec<NodeState> = pool_nodes.clone().filter_map(|node| progress::node_state(context, node)).collect();
     // Done and waiting nodes rank the same, so that those which are out of service come first among them.
     nodes.sort_by_key(|node| (node.activity.min(NodeActivity::Done), node.is_ready && !node.is_cordoned));
-    let total = members.count();
+    let total = pool_nodes.count();
     PoolState {
         name: name.to_owned(),
         phase: if nodes.iter().any(|node| node.activity.is_busy()) {
@@ -141,15 +141,15 @@ fn examine_conditions(context: &TriageContext<'_>, pool: &Pool, findings: &mut T
     degraded.sort_by_key(|condition| condition.name == "Degraded");
     let mut reports_missing_render = false;
     for condition in degraded {
-        let speaker = if condition.name == "RenderDegraded" { MessageAuthor::Renderer } else { MessageAuthor::Unknown };
+        let author = if condition.name == "RenderDegraded" { MessageAuthor::Renderer } else { MessageAuthor::Unknown };
         let implied_class = match condition.name {
             "ImageBuildDegraded" => Some(FailureClass::ImageBuild),
             "PinnedImageSetsDegraded" => Some(FailureClass::PinnedImages),
             _ => None,
         };
-        let repeats_nodes = speaker == MessageAuthor::Unknown && implied_class.is_none();
+        let repeats_nodes = author == MessageAuthor::Unknown && implied_class.is_none();
         let message = if condition.message.is_empty() { condition.reason } else { condition.message };
-        for failure in FailureMessage::parse_all(message, speaker) {
+        for failure in FailureMessage::parse_all(message, author) {
             if mentions_missing_render(failure.text.for_parsing()) {
                 reports_missing_render = true;
                 continue;
@@ -202,10 +202,11 @@ fn examine_idle_pool(
     findings: &mut TriageFindings,
 ) -> RolloutPhase {
     let name = pool.name();
-    let members = context.survey.nodes_in_pool(name);
-    let unavailable: Vec<&ManagedNode<'_>> = members.clone().filter(|node| node.status.is_out_of_service()).collect();
+    let pool_nodes = context.survey.nodes_in_pool(name);
+    let unavailable: Vec<&ManagedNode<'_>> =
+        pool_nodes.clone().filter(|node| node.status.is_out_of_service()).collect();
     let waiting: Vec<&NodeState> = state.nodes.iter().filter(|node| node.activity == NodeActivity::Waiting).collect();
-    let limit = pool.max_unavailable(state.progress.map_or(members.count(), |(_, total)| total));
+    let limit = pool.max_unavailable(state.progress.map_or(pool_nodes.count(), |(_, total)| total));
     let is_unavailable = |node: &NodeState| unavailable.iter().any(|other| other.status.name == node.name);
     let can_pick_none = unavailable.len() >= limit || waiting.iter().all(|node| is_unavailable(node));
     if !waiting.is_empty() && can_pick_none {

@@ -41,13 +41,13 @@ const REPEATABLE_PARAMETERS: [&str; 12] = [
 /// A file, unit or kernel argument, together with the config that sets it.
 #[derive(Clone, Copy)]
 struct Contribution<'a, T> {
-    member: &'a PoolSource,
+    pool_source: &'a PoolSource,
     entry: T,
 }
 
 impl<T> Contribution<'_, T> {
     fn object(&self) -> &KubeObject {
-        &self.member.source.object
+        &self.pool_source.source.object
     }
 }
 
@@ -60,11 +60,11 @@ struct ArgumentOnLine<'a> {
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for (pool, prediction) in context.pools.iter().zip(&context.predictions) {
-        let members = context.sources_of(pool);
-        check_overrides(context, &members, findings);
-        check_kernel_arguments(context, pool, &members, findings);
+        let pool_sources = context.sources_of(pool);
+        check_overrides(context, &pool_sources, findings);
+        check_kernel_arguments(context, pool, &pool_sources, findings);
         if let Some(rendered) = prediction.render_without_refused() {
-            check_render_size(context, pool, &members, &rendered.spec, findings);
+            check_render_size(context, pool, &pool_sources, &rendered.spec, findings);
         }
     }
 }
@@ -72,25 +72,25 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
 /// Chooses which of two clashing contributions gets the finding: the later, unless only the earlier is among the
 /// manifests being checked. Returns `None` if neither is.
 fn choose_culprit<'a, T>(earlier: Contribution<'a, T>, later: Contribution<'a, T>) -> Option<Contribution<'a, T>> {
-    [later, earlier].into_iter().find(|contribution| contribution.member.is_judged)
+    [later, earlier].into_iter().find(|contribution| contribution.pool_source.is_judged)
 }
 
 /// Whether a user wrote the config. Only clashes between such configs are reported, since overriding the operator's
 /// files is what MachineConfigs are for.
-fn is_user_config(member: &PoolSource) -> bool {
-    member.is_judged || !member.source.object.is_operator_made()
+fn is_user_config(pool_source: &PoolSource) -> bool {
+    pool_source.is_judged || !pool_source.source.object.is_operator_made()
 }
 
 /// Walks a pool's configs in merge order, and reports the files and units that they set more than once.
-fn check_overrides(context: &RuleContext<'_>, members: &[PoolSource], findings: &mut FindingList) {
+fn check_overrides(context: &RuleContext<'_>, pool_sources: &[PoolSource], findings: &mut FindingList) {
     let mut files: HashMap<&str, Contribution<'_, &JsonTree>> = HashMap::new();
     let mut units: HashMap<String, Contribution<'_, &JsonTree>> = HashMap::new();
-    for member in members {
-        let Some(config) = member.source.converted.config.as_ref().map(IgnitionConfig) else { continue };
+    for pool_source in pool_sources {
+        let Some(config) = pool_source.source.converted.config.as_ref().map(IgnitionConfig) else { continue };
         for file in config.files() {
-            let later = Contribution { member, entry: file.0 };
+            let later = Contribution { pool_source, entry: file.0 };
             let Some(earlier) = files.insert(file.path(), later) else { continue };
-            if !std::ptr::eq(earlier.member, member) {
+            if !std::ptr::eq(earlier.pool_source, pool_source) {
                 check_overridden_file(context, earlier, later, findings);
             }
         }
@@ -100,9 +100,12 @@ fn check_overrides(context: &RuleContext<'_>, members: &[PoolSource], findings: 
                 if !entry.has("contents") && !entry.has("enabled") {
                     continue;
                 }
-                let later = Contribution { member, entry };
+                let later = Contribution { pool_source, entry };
                 let Some(earlier) = units.insert(name.clone(), later) else { continue };
-                if is_user_config(earlier.member) && is_user_config(member) && units_conflict(earlier.entry, entry) {
+                if is_user_config(earlier.pool_source)
+                    && is_user_config(pool_source)
+                    && units_conflict(earlier.entry, entry)
+                {
                     report_override(&name, earlier, later, findings);
                 }
             }
@@ -152,12 +155,12 @@ fn check_overridden_file(
         let Some(culprit) = choose_culprit(earlier, later) else { return };
         let message = format!(
             "{path} in {} inherits compression: gzip from {}, so the node cannot decode it",
-            later.member.name(),
-            earlier.member.name()
+            later.pool_source.name(),
+            earlier.pool_source.name()
         );
         let field = format!("{path} in the merge");
         findings.on_line(Rule::InheritedCompression, culprit.object(), &field, culprit.entry.line_at("path"), message);
-    } else if is_user_config(earlier.member) && is_user_config(later.member) && files_differ(old, new) {
+    } else if is_user_config(earlier.pool_source) && is_user_config(later.pool_source) && files_differ(old, new) {
         report_override(path, earlier, later, findings);
     }
 }
@@ -173,8 +176,8 @@ fn report_override(
     findings: &mut FindingList,
 ) {
     let Some(culprit) = choose_culprit(earlier, later) else { return };
-    let loser = earlier.member.name();
-    let winner = later.member.name();
+    let loser = earlier.pool_source.name();
+    let winner = later.pool_source.name();
     let key = culprit.entry.find("path").or(culprit.entry.find("name"));
     let line = key.unwrap_or(culprit.entry).line;
     let message = format!("{name} is set by both {loser} and {winner}; {winner} wins, field by field");
@@ -182,10 +185,17 @@ fn report_override(
 }
 
 /// Reports kernel arguments that a pool gets twice, and parameters that it gets with two values.
-fn check_kernel_arguments(context: &RuleContext<'_>, pool: &Pool, members: &[PoolSource], findings: &mut FindingList) {
+fn check_kernel_arguments(
+    context: &RuleContext<'_>,
+    pool: &Pool,
+    pool_sources: &[PoolSource],
+    findings: &mut FindingList,
+) {
     let mut seen: HashMap<&str, Contribution<'_, ArgumentOnLine<'_>>> = HashMap::new();
-    for member in members.iter().filter(|member| !matches!(context.mode, ManifestUse::Dump) || member.is_judged) {
-        for argument in kernel_arguments(member) {
+    for pool_source in
+        pool_sources.iter().filter(|pool_source| !matches!(context.mode, ManifestUse::Dump) || pool_source.is_judged)
+    {
+        for argument in kernel_arguments(pool_source) {
             let parameter = argument.text.split('=').next().unwrap_or_default();
             // Each hugepagesz is followed by its own count, and two counts may be equal.
             if parameter == "hugepages" {
@@ -193,12 +203,13 @@ fn check_kernel_arguments(context: &RuleContext<'_>, pool: &Pool, members: &[Poo
             }
             let is_repeatable = REPEATABLE_PARAMETERS.contains(&parameter) || parameter.starts_with("rd.");
             let key = if is_repeatable { argument.text } else { parameter };
-            let later = Contribution { member, entry: argument };
+            let later = Contribution { pool_source, entry: argument };
             let Some(earlier) = seen.insert(key, later) else { continue };
 
             let is_duplicate = earlier.entry.text == argument.text;
             // A later value is how one overrides what the operator sets.
-            let overrides_operator = !is_user_config(earlier.member) && is_user_config(member) && !is_duplicate;
+            let overrides_operator =
+                !is_user_config(earlier.pool_source) && is_user_config(pool_source) && !is_duplicate;
             if overrides_operator {
                 continue;
             }
@@ -206,7 +217,7 @@ fn check_kernel_arguments(context: &RuleContext<'_>, pool: &Pool, members: &[Poo
             let first = context.options.secrets.mask_line(earlier.entry.text);
             let second = context.options.secrets.mask_line(argument.text);
             let clash = if is_duplicate { format!("{second} twice") } else { format!("both {first} and {second}") };
-            let config_names = join_with_and(distinct([earlier.member.name(), member.name()]), 2);
+            let config_names = join_with_and(distinct([earlier.pool_source.name(), pool_source.name()]), 2);
             let message = format!("pool {} gets {clash}, from {config_names}", pool.name());
             findings.on_line(
                 Rule::RepeatedArgument,
@@ -220,8 +231,8 @@ fn check_kernel_arguments(context: &RuleContext<'_>, pool: &Pool, members: &[Poo
 }
 
 /// Returns a config's kernel arguments one by one. An item of the list may hold several, separated by spaces.
-fn kernel_arguments(member: &PoolSource) -> impl Iterator<Item = ArgumentOnLine<'_>> {
-    let items = member.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
+fn kernel_arguments(pool_source: &PoolSource) -> impl Iterator<Item = ArgumentOnLine<'_>> {
+    let items = pool_source.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
     items.flat_map(|item| item.text().split_whitespace().map(|text| ArgumentOnLine { text, line: item.line }))
 }
 
@@ -229,15 +240,15 @@ fn kernel_arguments(member: &PoolSource) -> impl Iterator<Item = ArgumentOnLine<
 fn check_render_size(
     context: &RuleContext<'_>,
     pool: &Pool,
-    members: &[PoolSource],
+    pool_sources: &[PoolSource],
     spec: &JsonTree,
     findings: &mut FindingList,
 ) {
-    let is_real_template = |member: &PoolSource| {
-        member.source.object.is_template() && member.source.object.source != ObjectSource::StandIn
+    let is_real_template = |pool_source: &PoolSource| {
+        pool_source.source.object.is_template() && pool_source.source.object.source != ObjectSource::StandIn
     };
     let mut total = spec.to_json().len();
-    if !members.iter().any(is_real_template) {
+    if !pool_sources.iter().any(is_real_template) {
         let bundle = context.applied.objects().find_named(ObjectKind::ConfigMap, USER_BUNDLE);
         total += TEMPLATE_BYTES + bundle.map_or(0, |bundle| bundle.tree.get("data").to_json().len());
     }
@@ -245,7 +256,8 @@ fn check_render_size(
     if is_below_four_fifths {
         return;
     }
-    let judged = members.iter().filter(|member| member.is_judged).map(|member| &member.source.object);
+    let judged =
+        pool_sources.iter().filter(|pool_source| pool_source.is_judged).map(|pool_source| &pool_source.source.object);
     let mirror_sets = context.objects.iter().filter(|object| object.kind.is_mirror_set());
     let Some(largest) = judged.chain(mirror_sets).max_by_key(|object| object.spec().to_json().len()) else { return };
     let message = format!(

@@ -42,11 +42,12 @@ pub fn fold_into_other_operator(context: &MismatchContext<'_>, mut causes: Vec<M
     if position_of(catalog::OTHER_BUILD).is_some() || causes.iter().all(|cause| cause.unproven_reason.is_none()) {
         return causes;
     }
-    let doubt = if context.has_both_builds { UnprovenReason::NotReproduced } else { UnprovenReason::OtherBuild };
+    let unproven_reason =
+        if context.has_both_builds { UnprovenReason::NotReproduced } else { UnprovenReason::OtherBuild };
     let other_build = likely_cause(
         catalog::OTHER_BUILD,
         "no object of the cluster accounts for the difference, and templates change from build to build",
-        doubt,
+        unproven_reason,
     );
     fold(other_build, causes, names_no_object)
 }
@@ -69,7 +70,11 @@ fn fold(
     std::iter::once(main).chain(others).collect()
 }
 
-fn likely_cause(description: &'static CauseDescription, reason: &str, doubt: UnprovenReason) -> MismatchCause {
+fn likely_cause(
+    description: &'static CauseDescription,
+    reason: &str,
+    unproven_reason: UnprovenReason,
+) -> MismatchCause {
     MismatchCause {
         description,
         input: None,
@@ -77,7 +82,7 @@ fn likely_cause(description: &'static CauseDescription, reason: &str, doubt: Unp
         presence: InputPresence::Both,
         has_other_values: false,
         evidence: CauseEvidence::Inferred(reason.to_owned()),
-        unproven_reason: Some(doubt),
+        unproven_reason: Some(unproven_reason),
         facts: Vec::new(),
         targets: Vec::new(),
     }

@@ -70,7 +70,7 @@ pub struct FaultyInput {
     pub evidence: CauseEvidence,
     pub differences: Vec<PartDifference>,
     /// What keeps a replay of this fault from being a proof.
-    pub doubt: Option<UnprovenReason>,
+    pub unproven_reason: Option<UnprovenReason>,
     /// The description, if it is known without looking at the input.
     pub description: Option<&'static CauseDescription>,
     /// Whether other values of the same input would give the same render too.
@@ -85,7 +85,7 @@ impl FaultyInput {
             presence: InputPresence::Both,
             evidence: grounds,
             differences,
-            doubt: None,
+            unproven_reason: None,
             description: None,
             has_other_values: false,
         }

@@ -118,7 +118,8 @@ pub fn find_causes(
         fitted.map(|fitted| fault_from_amendment(context, fitted, &differences)).collect();
     // An amendment may also undo the work of a MachineConfig that has been deleted since, and then shows nothing.
     let is_override = |difference: &PartDifference| likely::overridden_side(context, difference).is_some();
-    let mistaken = faults.extract_if(.., |fault| fault.doubt.is_some() && fault.differences.iter().any(is_override));
+    let mistaken =
+        faults.extract_if(.., |fault| fault.unproven_reason.is_some() && fault.differences.iter().any(is_override));
     let mut uncertain: Vec<PartDifference> = mistaken.flat_map(|fault| fault.differences).collect();
 
     for difference in fit.map_or(&differences, |fit| &fit.unexplained) {
@@ -189,7 +190,7 @@ fn why_unproven(
     let is_unseen_config = fault.input == Some(OperatorInput::from_kind(ObjectKind::MachineConfig));
     match (&fault.evidence, complete_fit) {
         (CauseEvidence::Verbatim | CauseEvidence::UsersConfig, _) => None,
-        (CauseEvidence::Reproduced, _) if fault.doubt.is_some() => fault.doubt.clone(),
+        (CauseEvidence::Reproduced, _) if fault.unproven_reason.is_some() => fault.unproven_reason.clone(),
         (CauseEvidence::Reproduced, Some(fit)) => (!fit.is_finished).then_some(UnprovenReason::OutOfTime),
         _ if is_unseen_config => Some(UnprovenReason::NoSuchObject),
         _ if has_changed_since(context, fault) => Some(UnprovenReason::InputsChangedSince),
@@ -244,12 +245,12 @@ fn fault_from_amendment(
         AmendmentAction::Tuning(replacement) => Some(tuning::describe_replacement(replacement)),
         _ => None,
     };
-    let doubt = doubt_about_amendment(context, fitted);
-    FaultyInput { values: amendment.values.clone(), presence, doubt, description, has_other_values, ..fault }
+    let unproven_reason = why_amendment_is_unproven(context, fitted);
+    FaultyInput { values: amendment.values.clone(), presence, unproven_reason, description, has_other_values, ..fault }
 }
 
 /// Returns why an amendment that gives the missing render's parts is no proof all the same.
-fn doubt_about_amendment(context: &MismatchContext<'_>, fitted: &FittedAmendment) -> Option<UnprovenReason> {
+fn why_amendment_is_unproven(context: &MismatchContext<'_>, fitted: &FittedAmendment) -> Option<UnprovenReason> {
     let amendment = &fitted.amendment;
     if !fitted.inputs_give_baseline {
         return Some(UnprovenReason::InputsChangedSince);
@@ -374,7 +375,7 @@ fn merge_by_input(faults: impl Iterator<Item = FaultyInput>) -> Vec<FaultyInput>
             earlier.has_other_values = false;
         }
         earlier.differences.extend(fault.differences);
-        earlier.doubt = earlier.doubt.take().or(fault.doubt);
+        earlier.unproven_reason = earlier.unproven_reason.take().or(fault.unproven_reason);
     }
     merged
 }

@@ -73,7 +73,7 @@ struct AmendmentFitter<'a> {
 pub fn fit_amendments(
     start: &SearchStart,
     bootstrap: &JsonTree,
-    clues: &SearchEvidence<'_>,
+    evidence: &SearchEvidence<'_>,
     seed: &[InputAmendment],
     deadline: SearchDeadline,
 ) -> Option<AmendmentFit> {
@@ -82,15 +82,15 @@ pub fn fit_amendments(
             || matches!(amendment.action, AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_))
     };
     let mut guesses: Vec<InputAmendment> =
-        amendments::find_all(start, clues).into_iter().filter(names_a_cause).collect();
-    guesses.extend(amendments::read_tuning_amendments(start, clues, bootstrap));
+        amendments::find_all(start, evidence).into_iter().filter(names_a_cause).collect();
+    guesses.extend(amendments::read_tuning_amendments(start, evidence, bootstrap));
     let fitter =
         AmendmentFitter { start, bootstrap, bootstrap_parts: RenderParts::from_spec(bootstrap), guesses, deadline };
     let mut best = fitter.evaluate(Vec::new())?;
     let seed =
         seed.iter().filter(|amendment| names_a_cause(amendment) && !amendment.contradicts_history()).cloned().collect();
     // Whole groups come first, since their amendments may help only together.
-    let groups = amendments::groups_for_all_inputs(start, clues).into_iter().chain([seed]);
+    let groups = amendments::groups_for_all_inputs(start, evidence).into_iter().chain([seed]);
     let closest = groups.filter_map(|group| fitter.evaluate(group)).min_by_key(|state| state.distance);
     if let Some(closest) = closest
         && closest.distance < best.distance

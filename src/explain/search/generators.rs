@@ -43,12 +43,13 @@ pub struct SourceGenerators {
 }
 
 impl SourceGenerators {
-    pub fn new(operator: &OperatorBuild, pool: &Pool, selection: &RenderIngredients) -> Self {
+    pub fn new(operator: &OperatorBuild, pool: &Pool, ingredients: &RenderIngredients) -> Self {
         let bare = OperatorBuild { templates: None, install: None, ..operator.clone() };
         let mut generators = Self { operator: bare, pool: pool.clone(), template_output: None };
         generators.template_output = operator.templates.as_ref().map(|templates| {
-            let data =
-                generators.template_data(selection).ok_or("the cluster's ControllerConfig is not among the inputs")?;
+            let data = generators
+                .template_data(ingredients)
+                .ok_or("the cluster's ControllerConfig is not among the inputs")?;
             templates.render(&data, Some(template_role(pool.name()))).map_err(|failure| failure.to_string())
         });
         generators
@@ -64,19 +65,19 @@ impl SourceGenerators {
     }
 
     /// Returns the values that fill the templates, or `None` if the inputs hold no ControllerConfig.
-    fn template_data(&self, selection: &RenderIngredients) -> Option<TemplateData> {
-        let spec = selection.inputs.last_with_kind(ObjectKind::ControllerConfig)?.spec();
+    fn template_data(&self, ingredients: &RenderIngredients) -> Option<TemplateData> {
+        let spec = ingredients.inputs.last_with_kind(ObjectKind::ControllerConfig)?.spec();
         // The configs that came from the templates show the pull secret.
-        let stock = selection.sources.iter().map(|source| &source.object).filter(|source| source.is_template());
-        let objects: Vec<KubeObject> = stock.chain(&selection.inputs).cloned().collect();
+        let stock = ingredients.sources.iter().map(|source| &source.object).filter(|source| source.is_template());
+        let objects: Vec<KubeObject> = stock.chain(&ingredients.inputs).cloned().collect();
         Some(TemplateData::new(spec, &objects, self.operator.release, self.operator.version(), Renderer::Bootstrap))
     }
 
     /// Runs the templates on the given inputs. Returns `None` if they cannot be run.
-    pub fn run_templates(&self, selection: &RenderIngredients) -> Option<RenderedTemplates> {
+    pub fn run_templates(&self, ingredients: &RenderIngredients) -> Option<RenderedTemplates> {
         let unedited = self.template_output.as_ref()?.as_ref().ok()?;
-        let data = self.template_data(selection)?;
-        match &selection.other_templates {
+        let data = self.template_data(ingredients)?;
+        match &ingredients.other_templates {
             Some(templates) => templates.render(&data, Some(template_role(self.pool.name()))).ok(),
             None => unedited.render_again(&data).ok(),
         }
@@ -84,19 +85,19 @@ impl SourceGenerators {
 
     /// Generates the stale sources again. Returns `None` if the operator would refuse, or if one of them cannot be
     /// simulated.
-    pub fn regenerate_stale(&self, selection: &mut RenderIngredients) -> Option<()> {
-        let mut stale = std::mem::take(&mut selection.stale);
+    pub fn regenerate_stale(&self, ingredients: &mut RenderIngredients) -> Option<()> {
+        let mut stale = std::mem::take(&mut ingredients.stale);
         if stale.contains(&GeneratorFamily::Templates) && self.has_templates() {
-            self.rerun_templates(selection, &mut stale)?;
+            self.rerun_templates(ingredients, &mut stale)?;
         }
         stale.retain(|family| *family != GeneratorFamily::Templates);
-        if stale.is_empty() { Some(()) } else { self.generate(selection, &stale) }
+        if stale.is_empty() { Some(()) } else { self.generate(ingredients, &stale) }
     }
 
     /// Updates the sources that come from the templates, and adds the families that depend on a changed one to `stale`.
-    fn rerun_templates(&self, selection: &mut RenderIngredients, stale: &mut Vec<GeneratorFamily>) -> Option<()> {
-        for generated in self.run_templates(selection)?.configs {
-            let Some(source) = selection.sources.iter_mut().rfind(|source| source.object.name() == generated.name)
+    fn rerun_templates(&self, ingredients: &mut RenderIngredients, stale: &mut Vec<GeneratorFamily>) -> Option<()> {
+        for generated in self.run_templates(ingredients)?.configs {
+            let Some(source) = ingredients.sources.iter_mut().rfind(|source| source.object.name() == generated.name)
             else {
                 continue;
             };
@@ -115,19 +116,19 @@ impl SourceGenerators {
     }
 
     /// Sets up a bootstrap host with just the objects that the generators of the `stale` families read.
-    fn bootstrap_host(&self, selection: &RenderIngredients, stale: &[GeneratorFamily]) -> Cluster {
+    fn bootstrap_host(&self, ingredients: &RenderIngredients, stale: &[GeneratorFamily]) -> Cluster {
         let (controller, inputs): (Vec<&KubeObject>, Vec<&KubeObject>) =
-            selection.inputs.iter().partition(|input| input.kind == ObjectKind::ControllerConfig);
+            ingredients.inputs.iter().partition(|input| input.kind == ObjectKind::ControllerConfig);
         // Without a FeatureGate the base kubelet configs show what it said. If they are not stale, they save work.
-        let keeps_kubelet_base = selection.inputs.last_with_kind(ObjectKind::FeatureGate).is_none()
+        let keeps_kubelet_base = ingredients.inputs.last_with_kind(ObjectKind::FeatureGate).is_none()
             || !stale.contains(&GeneratorFamily::Kubelet);
-        let sources = selection.sources.iter().map(|source| &source.object);
+        let sources = ingredients.sources.iter().map(|source| &source.object);
         let is_kept_base = |source: &KubeObject| keeps_kubelet_base && is_kubelet_base(source);
         let kept = sources.filter(|source| source.is_template() || is_kept_base(source));
         // The gates decide whether image policies are read. As an existing object they set off no kubelet generator.
         let is_unapplied_gate =
             |input: &&KubeObject| input.kind == ObjectKind::FeatureGate && !is_read_by(input.kind, stale);
-        let gates = selection.inputs.iter().filter(is_unapplied_gate);
+        let gates = ingredients.inputs.iter().filter(is_unapplied_gate);
         let host = Cluster::empty(self.operator.clone(), Renderer::Bootstrap)
             .with_objects(kept.chain(controller).chain(gates).chain([&self.pool.object]).cloned())
             .apply(inputs.into_iter().filter(|input| is_read_by(input.kind, stale)).cloned());
@@ -136,8 +137,8 @@ impl SourceGenerators {
     }
 
     /// Replaces the sources of the `stale` families, none of which comes from the templates.
-    fn generate(&self, selection: &mut RenderIngredients, stale: &[GeneratorFamily]) -> Option<()> {
-        let cluster = self.bootstrap_host(selection, stale);
+    fn generate(&self, ingredients: &mut RenderIngredients, stale: &[GeneratorFamily]) -> Option<()> {
+        let cluster = self.bootstrap_host(ingredients, stale);
         let outcome = cluster.generator_outcome();
         if !outcome.refused.is_empty() || outcome.reasons().any(is_unsimulated_edit) {
             return None;
@@ -145,10 +146,10 @@ impl SourceGenerators {
         let is_stale =
             |source: &KubeObject| GeneratorFamily::from_source(source).is_some_and(|family| stale.contains(&family));
         let old: Vec<Arc<PreparedSource>> =
-            selection.sources.extract_if(.., |source| is_stale(&source.object)).collect();
+            ingredients.sources.extract_if(.., |source| is_stale(&source.object)).collect();
         for config in cluster.objects().source_configs().filter(|config| is_stale(config) && self.pool.selects(config))
         {
-            if selection.left_out.iter().any(|name| name == config.name()) {
+            if ingredients.left_out.iter().any(|name| name == config.name()) {
                 continue;
             }
             let unchanged = old.iter().find(|old| old.object.name() == config.name() && old.spec() == config.spec());
@@ -156,7 +157,7 @@ impl SourceGenerators {
                 Some(source) => source.clone(),
                 None => Arc::new(PreparedSource::prepare(config, self.operator.release).ok()?),
             };
-            selection.sources.push(source);
+            ingredients.sources.push(source);
         }
         Some(())
     }

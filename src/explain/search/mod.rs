@@ -109,10 +109,10 @@ struct SearchSpace {
 
 impl SearchSpace {
     /// Prepares a start for the search. Returns `None` if its spec cannot be written as YAML.
-    fn new(start: SearchStart, cost: u32, clues: &SearchEvidence<'_>, deadline: SearchDeadline) -> Option<Self> {
+    fn new(start: SearchStart, cost: u32, evidence: &SearchEvidence<'_>, deadline: SearchDeadline) -> Option<Self> {
         let hasher = IncrementalHasher::new(&start.spec, YamlStyle::for_release(start.release()))?;
         let scope = if cost < COST_OF_ANOTHER_START { GuessScope::AllValues } else { GuessScope::EvidencedValues };
-        let suspects = edits::find_edits(&start, clues, scope, deadline);
+        let suspects = edits::find_edits(&start, evidence, scope, deadline);
         Some(Self { amended_renders: AmendedRenders::new(suspects.len()), start, edits: suspects, hasher })
     }
 
@@ -172,7 +172,7 @@ impl SearchSpace {
 /// Searches for the spec that has the given hash. `starts` come with their costs, the likeliest first.
 pub fn search(
     starts: Vec<(u32, SearchStart)>,
-    clues: &SearchEvidence<'_>,
+    evidence: &SearchEvidence<'_>,
     hash: &str,
     budget: SearchBudget<'_>,
 ) -> SearchOutcome {
@@ -180,7 +180,7 @@ pub fn search(
     let deadline = budget.deadline;
     let prepared = starts
         .into_par_iter()
-        .filter_map(|(cost, start)| Some((cost, SearchSpace::new(start, cost, clues, deadline)?)));
+        .filter_map(|(cost, start)| Some((cost, SearchSpace::new(start, cost, evidence, deadline)?)));
     let (start_costs, spaces): (Vec<u32>, Vec<SearchSpace>) = prepared.unzip();
     let edit_costs = spaces.iter().map(|space| space.edits.iter().map(|ranked| ranked.cost).collect());
     let interacting_edits = |combination: &EditCombination| {

@@ -53,15 +53,15 @@ impl SearchStart {
         let attempts = releases.run_until(gives_spec, |operator| MergeAttempt::new(operator, &older, pool, &spec));
         let chosen = attempts.into_max_by_key(gives_spec);
         let inputs = older.iter().filter(|object| !GeneratorFamily::fed_by(object.kind).is_empty()).cloned().collect();
-        let selection = RenderIngredients { sources: chosen.sources, inputs, ..RenderIngredients::default() };
+        let ingredients = RenderIngredients { sources: chosen.sources, inputs, ..RenderIngredients::default() };
         let mut start = Self {
             name: render.name().to_owned(),
             texts: RenderTexts::from_spec(&spec),
             spec,
             release: chosen.operator.release,
-            generators: SourceGenerators::new(&chosen.operator, pool, &selection),
+            generators: SourceGenerators::new(&chosen.operator, pool, &ingredients),
             pool: pool.clone(),
-            ingredients: selection,
+            ingredients,
             merged: chosen.merged,
             regenerated: Mutex::default(),
         };
@@ -84,9 +84,9 @@ impl SearchStart {
         }
     }
 
-    /// Returns a new start, which is this one as it would be had it been made of `selection`.
-    pub fn with_ingredients(&self, name: String, selection: RenderIngredients) -> Option<Self> {
-        let AmendedRender { spec, ingredients: selection, after, .. } = self.render_with(selection)?;
+    /// Returns a new start, which is this one as it would be had it been made of `ingredients`.
+    pub fn with_ingredients(&self, name: String, ingredients: RenderIngredients) -> Option<Self> {
+        let AmendedRender { spec, ingredients, after, .. } = self.render_with(ingredients)?;
         Some(Self {
             name,
             texts: RenderTexts::from_spec(&spec),
@@ -94,7 +94,7 @@ impl SearchStart {
             release: self.release,
             generators: self.generators.clone(),
             pool: self.pool.clone(),
-            ingredients: selection,
+            ingredients,
             merged: Some(after),
             regenerated: Mutex::default(),
         })
@@ -110,11 +110,11 @@ impl SearchStart {
         users.flat_map(|source| RenderTexts::from_spec(source.spec()).all).map(|(slot, _)| slot).collect()
     }
 
-    /// Returns this render as it would be had it been made of `selection`.
-    pub fn render_with(&self, mut selection: RenderIngredients) -> Option<AmendedRender> {
-        let before = self.unedited_merge(&selection.stale).or_else(|| self.merged.clone())?;
-        let after = self.merge(&mut selection)?;
-        Some(AmendedRender { spec: replay(&self.spec, &before, &after), ingredients: selection, before, after })
+    /// Returns this render as it would be had it been made of `ingredients`.
+    pub fn render_with(&self, mut ingredients: RenderIngredients) -> Option<AmendedRender> {
+        let before = self.unedited_merge(&ingredients.stale).or_else(|| self.merged.clone())?;
+        let after = self.merge(&mut ingredients)?;
+        Some(AmendedRender { spec: replay(&self.spec, &before, &after), ingredients, before, after })
     }
 
     /// Returns the merge of the unedited inputs, with the `stale` families generated again. An amended merge is
@@ -138,10 +138,10 @@ impl SearchStart {
     }
 
     /// Generates the stale sources again, and merges all sources.
-    fn merge(&self, selection: &mut RenderIngredients) -> Option<JsonTree> {
-        self.generators.regenerate_stale(selection)?;
-        sources::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
-        merge(&selection.sources, &self.spec, self.release())
+    fn merge(&self, ingredients: &mut RenderIngredients) -> Option<JsonTree> {
+        self.generators.regenerate_stale(ingredients)?;
+        sources::sort_for_merge(&mut ingredients.sources, self.release(), |source| &source.object);
+        merge(&ingredients.sources, &self.spec, self.release())
     }
 }
 

@@ -41,9 +41,9 @@ impl FailureMessage {
     }
 
     /// Parses a message that holds one error.
-    pub fn parse(message: &str, speaker: MessageAuthor) -> Self {
+    pub fn parse(message: &str, author: MessageAuthor) -> Self {
         let text = Self::plain_text(message);
-        let (class, cause) = rules::classify(&text, speaker);
+        let (class, cause) = rules::classify(&text, author);
         Self {
             class,
             cause_at: cause.anchor,
@@ -55,10 +55,10 @@ impl FailureMessage {
     }
 
     /// Parses a message that may quote the errors of several nodes. The words around those give only the pool.
-    pub fn parse_all(message: &str, speaker: MessageAuthor) -> Vec<Self> {
+    pub fn parse_all(message: &str, author: MessageAuthor) -> Vec<Self> {
         let reports = quoting::split_node_reports(message);
         if reports.is_empty() {
-            return vec![Self::parse(message, speaker)];
+            return vec![Self::parse(message, author)];
         }
         let pool = subject::find_pool(&quoting::unquote(&message[..reports[0].start]));
         let mut failures: Vec<Self> = Vec::new();

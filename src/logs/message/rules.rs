@@ -229,13 +229,13 @@ impl ClassificationRule {
 }
 
 /// Returns the class of a message, and the offset of the phrase that decides it.
-fn classify_by_table(message: &str, speaker: MessageAuthor) -> Option<(FailureClass, usize)> {
+fn classify_by_table(message: &str, author: MessageAuthor) -> Option<(FailureClass, usize)> {
     let words = SearchableMessage::new(message);
     let found = RULES.iter().find_map(|rule| Some((rule.class, rule.find_in(&words)?)));
-    let is_from_daemon = speaker == MessageAuthor::Node || words.find_any(DAEMON_WRAPPERS).is_some();
+    let is_from_daemon = author == MessageAuthor::Node || words.find_any(DAEMON_WRAPPERS).is_some();
     match found {
         Some((Irreconcilable | StaleSource | RenderDegraded, _)) => found,
-        _ if speaker == MessageAuthor::Renderer => Some((RenderDegraded, 0)),
+        _ if author == MessageAuthor::Renderer => Some((RenderDegraded, 0)),
         Some(_) => found,
         None if is_from_daemon => None,
         None => words.find_any(RENDER_ERRORS).map(|at| (RenderDegraded, at)).or_else(|| find_stale_source(&words)),
@@ -250,20 +250,20 @@ fn find_stale_source(words: &SearchableMessage) -> Option<(FailureClass, usize)>
 }
 
 /// Returns the class of a message that holds one error, and where its cause stands.
-pub fn classify(message: &str, speaker: MessageAuthor) -> (FailureClass, CausePosition) {
+pub fn classify(message: &str, author: MessageAuthor) -> (FailureClass, CausePosition) {
     let unclassified = (Unclassified, CausePosition::default());
     if message.contains("rolling") {
         let words = SearchableMessage::new(message);
         if let Some(rollback_at) = words.text().rfind("error rolling back") {
-            return classify_after_rollback(message, &words, rollback_at, speaker).unwrap_or(unclassified);
+            return classify_after_rollback(message, &words, rollback_at, author).unwrap_or(unclassified);
         }
     }
-    classify_from(message, 0, speaker).unwrap_or(unclassified)
+    classify_from(message, 0, author).unwrap_or(unclassified)
 }
 
 /// Classifies the part of `message` that begins at `start`.
-fn classify_from(message: &str, start: usize, speaker: MessageAuthor) -> Option<(FailureClass, CausePosition)> {
-    let (class, anchor) = classify_by_table(&message[start..], speaker)?;
+fn classify_from(message: &str, start: usize, author: MessageAuthor) -> Option<(FailureClass, CausePosition)> {
+    let (class, anchor) = classify_by_table(&message[start..], author)?;
     Some((class, CausePosition { start, anchor: start + anchor }))
 }
 
@@ -275,7 +275,7 @@ fn classify_after_rollback(
     message: &str,
     words: &SearchableMessage,
     rollback_at: usize,
-    speaker: MessageAuthor,
+    author: MessageAuthor,
 ) -> Option<(FailureClass, CausePosition)> {
     /// This is more places than the errors of one update and its rollback have.
     const MOST_STARTS: usize = 16;
@@ -287,10 +287,6 @@ fn classify_after_rollback(
         .map(|(at, _)| at + separator.len())
         .filter(|start| ERROR_OPENINGS.iter().any(|opening| rest[*start..].starts_with(opening)))
         .take(MOST_STARTS)
-        .find_map(|start| classify_from(message, words.offset_in_message(rollback_at + start), speaker));
-    if is_list {
-        cause
-    } else {
-        cause.or_else(|| classify_from(message, words.offset_in_message(rollback_at), speaker))
-    }
+        .find_map(|start| classify_from(message, words.offset_in_message(rollback_at + start), author));
+    if is_list { cause } else { cause.or_else(|| classify_from(message, words.offset_in_message(rollback_at), author)) }
 }

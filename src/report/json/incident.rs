@@ -8,7 +8,9 @@ use crate::check::finding::Finding;
 use crate::cluster::release::DetectedRelease;
 use crate::explain::incident::{self, ProofSource};
 use crate::explain::{Explanation, causes, recover};
-use crate::report::views::incident::{WantedEvidence, as_whole_fix, describe_doubt, describe_grounds, fetch_command};
+use crate::report::views::incident::{
+    WantedEvidence, as_whole_fix, describe_grounds, describe_unproven_reason, fetch_command,
+};
 use crate::report::views::recover::RecoverReport;
 
 mirror_enum!(CauseCertaintyJson as "Certainty" from causes::CauseCertainty: Proven, Likely);
@@ -129,7 +131,7 @@ impl From<&causes::MismatchCause> for CauseJson {
 
 /// Says why a cause is only likely, and what would settle it.
 fn describe_settlement(reason: &causes::UnprovenReason) -> String {
-    format!("{}. This would help: {}", describe_doubt(reason), WantedEvidence::to_settle(reason).describe())
+    format!("{}. This would help: {}", describe_unproven_reason(reason), WantedEvidence::to_settle(reason).describe())
 }
 
 /// What `explain` finds beside incidents.

@@ -42,11 +42,11 @@ impl CulpritSearch<'_> {
         let all_budgets = files.iter().flat_map(|(reports, _)| &reports.budgets);
         let budgets: Vec<&DisruptionBudget> =
             all_budgets.filter(|budget| budget.namespace == namespace && may_block(budget, labels)).collect();
-        let doubt = if labels.is_none() && budgets.len() > 1 { "; it may be the pod's" } else { "" };
+        let qualifier = if labels.is_none() && budgets.len() > 1 { "; it may be the pod's" } else { "" };
         for budget in budgets {
             let health =
                 budget.health.map(|(healthy, wanted)| format!(", with {healthy} healthy and {wanted} required"));
-            let involvement = format!("allows no disruption{}{doubt}", health.unwrap_or_default());
+            let involvement = format!("allows no disruption{}{qualifier}", health.unwrap_or_default());
             let name = format!("{namespace}/{}", budget.name);
             self.culprits.push(TroubleCulprit::new("PodDisruptionBudget", &name, Some(&budget.origin), involvement));
         }

@@ -40,9 +40,9 @@ pub fn controller_config_input(start: &SearchStart) -> Option<&KubeObject> {
 /// Returns the fields that the templates read with these inputs, each with the values that they compare it with.
 pub fn fields_read_by_templates(
     start: &SearchStart,
-    selection: &RenderIngredients,
+    ingredients: &RenderIngredients,
 ) -> Vec<(InputFieldPath, Vec<JsonTree>)> {
-    let Some(rendering) = start.generators.run_templates(selection) else { return Vec::new() };
+    let Some(rendering) = start.generators.run_templates(ingredients) else { return Vec::new() };
     // The rest of the templates' data is the operator's own, or comes from objects that are amended themselves.
     let is_of_spec = |field: &InputFieldPath| !NOT_FROM_SPEC.iter().any(|added| field.is_within(added));
     let tested = |(route, literals): (String, BTreeSet<String>)| {
@@ -64,7 +64,7 @@ pub fn set_spec_field(
 /// Returns an amendment for each differing bootstrap value whose source `is_accepted`.
 pub fn from_bootstrap_values(
     start: &SearchStart,
-    clues: &SearchEvidence<'_>,
+    evidence: &SearchEvidence<'_>,
     is_accepted: fn(BootstrapValueSource) -> bool,
 ) -> Vec<InputAmendment> {
     let Some(controller) = controller_config_input(start) else { return Vec::new() };
@@ -72,10 +72,16 @@ pub fn from_bootstrap_values(
         let likelihood = if known.source.is_direct() { EditLikelihood::Indicated } else { EditLikelihood::Likely };
         set_spec_field(controller, &known.field, known.bootstrap.clone(), likelihood).stated_in(known.source.name())
     };
-    clues.bootstrap.fields.iter().filter(|known| known.differs() && is_accepted(known.source)).map(amendment).collect()
+    evidence
+        .bootstrap
+        .fields
+        .iter()
+        .filter(|known| known.differs() && is_accepted(known.source))
+        .map(amendment)
+        .collect()
 }
 
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendment> {
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>) -> Vec<InputAmendment> {
     let Some(controller) = controller_config_input(start) else { return Vec::new() };
     let spec = controller.spec();
     let fields = fields_read_by_templates(start, &start.ingredients);
@@ -93,9 +99,9 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendme
             });
         }
     }
-    guesses.extend(dns_address_guesses(start, clues));
+    guesses.extend(dns_address_guesses(start, evidence));
 
-    let mut found = from_bootstrap_values(start, clues, |_| true);
+    let mut found = from_bootstrap_values(start, evidence, |_| true);
     for (index, FieldGuess { field, value, likelihood }) in guesses.iter().enumerate() {
         let current = field.get(spec);
         let are_both_unset = is_unset(value) && is_unset(current);
@@ -141,8 +147,8 @@ fn guesses_for_field(field: &InputFieldPath, current: &JsonTree, tested: &[JsonT
 }
 
 /// Guesses the DNS address for each service network that may have come first, since the first one decides it.
-fn dns_address_guesses(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<FieldGuess> {
-    let stored = clues
+fn dns_address_guesses(start: &SearchStart, evidence: &SearchEvidence<'_>) -> Vec<FieldGuess> {
+    let stored = evidence
         .cluster
         .find_named(ObjectKind::Network, SINGLETON_NAME)
         .map(|network| network.spec().get("serviceNetwork"));

@@ -19,13 +19,13 @@ use crate::render::source::PreparedSource;
 /// The kinds of which every cluster has one, whether or not a manifest says so.
 const DEFAULTED_KINDS: [ObjectKind; 3] = [ObjectKind::ApiServer, ObjectKind::NodeConfig, ObjectKind::FeatureGate];
 
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendment> {
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>) -> Vec<InputAmendment> {
     let mut found = Vec::new();
-    for install in clues.installs {
+    for install in evidence.installs {
         found.extend(from_manifests(start, install));
         // A few loose manifests say nothing about what else the install had.
         if install.object_in_fixed_file(CLUSTER_CONFIG).is_some() {
-            found.extend(from_absent_manifests(start, clues, install));
+            found.extend(from_absent_manifests(start, evidence, install));
         }
     }
     found
@@ -35,12 +35,12 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendme
 ///
 /// Each install gives two: one that also leaves out what the install lacks, and one with only what it states. The last
 /// group has only the known values of the ControllerConfig.
-pub fn groups_for_all_inputs(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<Vec<InputAmendment>> {
-    let fields = controller::from_bootstrap_values(start, clues, BootstrapValueSource::is_direct);
+pub fn groups_for_all_inputs(start: &SearchStart, evidence: &SearchEvidence<'_>) -> Vec<Vec<InputAmendment>> {
+    let fields = controller::from_bootstrap_values(start, evidence, BootstrapValueSource::is_direct);
     let mut sides = vec![fields.clone()];
-    for install in clues.installs {
+    for install in evidence.installs {
         let stated = [fields.clone(), from_manifests(start, install)].concat();
-        sides.extend([stated.clone(), [stated, from_absent_manifests(start, clues, install)].concat()]);
+        sides.extend([stated.clone(), [stated, from_absent_manifests(start, evidence, install)].concat()]);
     }
     sides.dedup_by_key(|side| side.len());
     sides.retain(|side| side.len() > 1);
@@ -122,7 +122,7 @@ pub fn from_differing_fields(stored: &KubeObject, other: &JsonTree, found_in: &s
 /// Returns the amendments that undo what users gave the cluster and the install lacks.
 fn from_absent_manifests(
     start: &SearchStart,
-    clues: &SearchEvidence<'_>,
+    evidence: &SearchEvidence<'_>,
     install: &InstallFiles,
 ) -> Vec<InputAmendment> {
     let manifests = install.bootstrap_objects();
@@ -133,11 +133,11 @@ fn from_absent_manifests(
     let comes_from_user = |object: &&KubeObject| {
         !object.is_source_config()
             || is_user_written(object)
-            || OperatorInput::owner_of(object, clues.cluster).is_some()
+            || OperatorInput::owner_of(object, evidence.cluster).is_some()
     };
-    let left_out = objects::removable_objects(start, clues.cluster)
+    let left_out = objects::removable_objects(start, evidence.cluster)
         .filter(comes_from_user)
-        .map(|object| objects::leave_out(object, clues.cluster, EditLikelihood::Indicated));
+        .map(|object| objects::leave_out(object, evidence.cluster, EditLikelihood::Indicated));
     let defaulted = start.ingredients.inputs.iter().filter(|input| DEFAULTED_KINDS.contains(&input.kind));
     let unset = defaulted.flat_map(|stored| from_differing_fields(stored, &JsonTree::default(), ""));
     let lacking = left_out.chain(unset).filter(is_lacking);

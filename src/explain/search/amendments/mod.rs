@@ -173,28 +173,28 @@ impl InputAmendment {
 
     /// Applies the amendment. Returns false if there is nothing to amend, for example because another amendment got
     /// there first.
-    pub fn apply(&self, selection: &mut RenderIngredients, start: &SearchStart) -> bool {
+    pub fn apply(&self, ingredients: &mut RenderIngredients, start: &SearchStart) -> bool {
         match &self.action {
             AmendmentAction::LeaveOut(object) if object.is_source_config() => {
-                let before = selection.sources.len();
-                selection.sources.retain(|source| source.object.name() != object.name());
-                selection.inputs.retain(|input| self.input != Some(OperatorInput::from_object(input)));
-                selection.left_out.push(object.name().to_owned());
-                selection.sources.len() < before
+                let before = ingredients.sources.len();
+                ingredients.sources.retain(|source| source.object.name() != object.name());
+                ingredients.inputs.retain(|input| self.input != Some(OperatorInput::from_object(input)));
+                ingredients.left_out.push(object.name().to_owned());
+                ingredients.sources.len() < before
             }
             AmendmentAction::LeaveOut(object) => {
-                let before = selection.inputs.len();
-                selection.inputs.retain(|input| input.identity() != object.identity());
-                selection.mark_stale(object.kind);
-                selection.inputs.len() < before
+                let before = ingredients.inputs.len();
+                ingredients.inputs.retain(|input| input.identity() != object.identity());
+                ingredients.mark_stale(object.kind);
+                ingredients.inputs.len() < before
             }
-            AmendmentAction::Put(manifests) => put_manifests(manifests, selection, start),
-            AmendmentAction::Set { blank, route, value } => set_field(blank, route, value, selection, start),
-            AmendmentAction::Tuning(replacement) => replacement.apply(selection, start),
-            AmendmentAction::BootstrapNames => use_bootstrap_names(selection),
+            AmendmentAction::Put(manifests) => put_manifests(manifests, ingredients, start),
+            AmendmentAction::Set { blank, route, value } => set_field(blank, route, value, ingredients, start),
+            AmendmentAction::Tuning(replacement) => replacement.apply(ingredients, start),
+            AmendmentAction::BootstrapNames => use_bootstrap_names(ingredients),
             AmendmentAction::OtherBuild(templates) => {
-                selection.other_templates = Some(templates.clone());
-                selection.mark_stale(ObjectKind::ControllerConfig);
+                ingredients.other_templates = Some(templates.clone());
+                ingredients.mark_stale(ObjectKind::ControllerConfig);
                 true
             }
         }
@@ -206,30 +206,30 @@ fn set_field(
     object: &KubeObject,
     field: &InputFieldPath,
     value: &JsonTree,
-    selection: &mut RenderIngredients,
+    ingredients: &mut RenderIngredients,
     start: &SearchStart,
 ) -> bool {
     let owner = OperatorInput::from_object(object);
-    let is_already_set = selection.touched.iter().any(|(input, touched)| *input == owner && touched.overlaps(field));
+    let is_already_set = ingredients.touched.iter().any(|(input, touched)| *input == owner && touched.overlaps(field));
     let position_in = |inputs: &[KubeObject]| inputs.iter().rposition(|input| input.identity() == object.identity());
-    let index = match position_in(&selection.inputs) {
+    let index = match position_in(&ingredients.inputs) {
         Some(index) => index,
         None if position_in(&start.ingredients.inputs).is_some() => return false,
         None => {
-            selection.inputs.push(object.clone());
-            selection.inputs.len() - 1
+            ingredients.inputs.push(object.clone());
+            ingredients.inputs.len() - 1
         }
     };
-    field.set(&mut selection.inputs[index].tree, value);
-    selection.touched.push((owner, field.clone()));
-    selection.mark_stale(object.kind);
+    field.set(&mut ingredients.inputs[index].tree, value);
+    ingredients.touched.push((owner, field.clone()));
+    ingredients.mark_stale(object.kind);
     !is_already_set
 }
 
 /// Removes the pool's UID from the names of the generated configs. Returns false if none has it.
-fn use_bootstrap_names(selection: &mut RenderIngredients) -> bool {
+fn use_bootstrap_names(ingredients: &mut RenderIngredients) -> bool {
     let mut renamed = false;
-    for source in &mut selection.sources {
+    for source in &mut ingredients.sources {
         if let Some(name) = names::without_pool_uid(source.object.name()) {
             Arc::make_mut(source).object.tree.set_at("metadata.name", name);
             renamed = true;
@@ -239,18 +239,18 @@ fn use_bootstrap_names(selection: &mut RenderIngredients) -> bool {
 }
 
 /// Puts manifests that share one name in the place of the cluster's object. Returns false if there are none.
-fn put_manifests(manifests: &[KubeObject], selection: &mut RenderIngredients, start: &SearchStart) -> bool {
+fn put_manifests(manifests: &[KubeObject], ingredients: &mut RenderIngredients, start: &SearchStart) -> bool {
     let Some(first) = manifests.first() else { return false };
     if !first.is_source_config() {
-        selection.inputs.retain(|input| input.identity() != first.identity());
-        selection.inputs.extend_from_slice(manifests);
-        selection.mark_stale(first.kind);
+        ingredients.inputs.retain(|input| input.identity() != first.identity());
+        ingredients.inputs.extend_from_slice(manifests);
+        ingredients.mark_stale(first.kind);
         return true;
     }
     // A manifest that takes an operator's name is merged beside the generated config, and before it.
-    selection.sources.retain(|source| source.object.name() != first.name() || !is_user_written(&source.object));
+    ingredients.sources.retain(|source| source.object.name() != first.name() || !is_user_written(&source.object));
     let prepared = manifests.iter().filter_map(|manifest| PreparedSource::prepare(manifest, start.release()).ok());
-    selection.sources.splice(..0, prepared.map(Arc::new));
+    ingredients.sources.splice(..0, prepared.map(Arc::new));
     true
 }
 
@@ -274,21 +274,21 @@ pub fn render_amended<'a>(
     start: &SearchStart,
     amendments: impl IntoIterator<Item = &'a InputAmendment>,
 ) -> Option<AmendedRender> {
-    let mut selection = start.ingredients.clone();
+    let mut ingredients = start.ingredients.clone();
     for amendment in amendments {
-        if !amendment.apply(&mut selection, start) {
+        if !amendment.apply(&mut ingredients, start) {
             return None;
         }
     }
-    start.render_with(selection)
+    start.render_with(ingredients)
 }
 
 /// Returns every amendment that is worth trying without knowing the missing render, the likeliest first.
-pub fn find_all(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendment> {
-    let mut all = install::find(start, clues);
-    all.extend(tuning::find(start, clues));
-    all.extend(objects::find(start, clues));
-    all.extend(controller::find(start, clues));
+pub fn find_all(start: &SearchStart, evidence: &SearchEvidence<'_>) -> Vec<InputAmendment> {
+    let mut all = install::find(start, evidence);
+    all.extend(tuning::find(start, evidence));
+    all.extend(objects::find(start, evidence));
+    all.extend(controller::find(start, evidence));
     all.extend(settings::find(start));
     all.extend(gates::find(start));
     all.extend(mirrors::find(start));

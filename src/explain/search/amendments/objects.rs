@@ -86,22 +86,22 @@ fn leave_out_ranked(object: &KubeObject, cluster: &[KubeObject], installed: Opti
     }
 }
 
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendment> {
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>) -> Vec<InputAmendment> {
     let first_objects =
-        [ObjectKind::ClusterVersion, ObjectKind::Pool].into_iter().flat_map(|kind| clues.cluster.with_kind(kind));
+        [ObjectKind::ClusterVersion, ObjectKind::Pool].into_iter().flat_map(|kind| evidence.cluster.with_kind(kind));
     let installed = first_objects.filter_map(KubeObject::creation_time).min();
-    let mut found: Vec<InputAmendment> = removable_objects(start, clues.cluster)
-        .map(|object| leave_out_ranked(object, clues.cluster, installed))
+    let mut found: Vec<InputAmendment> = removable_objects(start, evidence.cluster)
+        .map(|object| leave_out_ranked(object, evidence.cluster, installed))
         .collect();
     let renamed = bootstrap_names();
     if let Some(reordered) = render_amended(start, [&renamed]) {
-        let evidence =
+        let reason =
             "One of your MachineConfigs sorts between the bootstrap name and the cluster name of a generated config"
                 .to_owned();
         found.push(if reordered.spec == start.spec {
             renamed
         } else {
-            InputAmendment { likelihood: EditLikelihood::Indicated, ..renamed.with_evidence(evidence) }
+            InputAmendment { likelihood: EditLikelihood::Indicated, ..renamed.with_evidence(reason) }
         });
     }
     found

@@ -57,17 +57,17 @@ impl TuningReplacement {
     }
 
     /// Returns false if a config cannot be merged.
-    pub(super) fn apply(&self, selection: &mut RenderIngredients, start: &SearchStart) -> bool {
+    pub(super) fn apply(&self, ingredients: &mut RenderIngredients, start: &SearchStart) -> bool {
         for object in self.objects() {
-            selection.sources.retain(|source| source.object.identity() != object.identity());
-            selection.inputs.retain(|input| input.identity() != object.identity());
-            selection.mark_stale(object.kind);
+            ingredients.sources.retain(|source| source.object.identity() != object.identity());
+            ingredients.inputs.retain(|input| input.identity() != object.identity());
+            ingredients.mark_stale(object.kind);
         }
         for object in &self.replaced {
             if object.kind == ObjectKind::KubeletConfig {
-                selection.inputs.push(object.clone());
+                ingredients.inputs.push(object.clone());
             } else if let Ok(source) = PreparedSource::prepare(object, start.release()) {
-                selection.sources.push(Arc::new(source));
+                ingredients.sources.push(Arc::new(source));
             } else {
                 return false;
             }
@@ -85,8 +85,8 @@ struct TuningAmender<'a> {
 }
 
 /// Returns the amendments that are worth trying without knowing the missing render.
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendment> {
-    let Some(amender) = TuningAmender::new(start, clues) else { return Vec::new() };
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>) -> Vec<InputAmendment> {
+    let Some(amender) = TuningAmender::new(start, evidence) else { return Vec::new() };
     let mut found = Vec::new();
     found.extend(amender.without_arguments());
     for profile in amender.profiles() {
@@ -102,9 +102,13 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendme
 }
 
 /// Returns the amendments that give each profile the reserved CPUs which the missing render shows.
-pub fn read_from_render(start: &SearchStart, clues: &SearchEvidence<'_>, bootstrap: &JsonTree) -> Vec<InputAmendment> {
+pub fn read_from_render(
+    start: &SearchStart,
+    evidence: &SearchEvidence<'_>,
+    bootstrap: &JsonTree,
+) -> Vec<InputAmendment> {
     let Some(reserved) = reserved_cpus_in(bootstrap) else { return Vec::new() };
-    let Some(amender) = TuningAmender::new(start, clues) else { return Vec::new() };
+    let Some(amender) = TuningAmender::new(start, evidence) else { return Vec::new() };
     amender
         .profiles()
         .filter_map(|profile| amender.with_guess(profile, "spec.cpu.reserved", reserved.clone()))
@@ -135,11 +139,11 @@ fn amendment(replacement: TuningReplacement, input: OperatorInput, likelihood: E
 }
 
 impl<'a> TuningAmender<'a> {
-    fn new(start: &'a SearchStart, clues: &SearchEvidence<'a>) -> Option<Self> {
-        let manifests = || clues.installs.iter().flat_map(InstallFiles::bootstrap_objects).collect();
-        let inputs = TuningInputs::new(clues.cluster, manifests, start.release())?;
+    fn new(start: &'a SearchStart, evidence: &SearchEvidence<'a>) -> Option<Self> {
+        let manifests = || evidence.installs.iter().flat_map(InstallFiles::bootstrap_objects).collect();
+        let inputs = TuningInputs::new(evidence.cluster, manifests, start.release())?;
         let has_whole_install =
-            clues.installs.iter().any(|install| install.object_in_fixed_file(CLUSTER_CONFIG).is_some());
+            evidence.installs.iter().any(|install| install.object_in_fixed_file(CLUSTER_CONFIG).is_some());
         Some(Self { start, inputs, has_whole_install })
     }
 

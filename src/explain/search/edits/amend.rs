@@ -55,12 +55,12 @@ impl SearchEdit for AmendInputs {
 
 pub fn find(
     start: &SearchStart,
-    clues: &SearchEvidence<'_>,
+    evidence: &SearchEvidence<'_>,
     scope: GuessScope,
     deadline: SearchDeadline,
     edits: &mut RankedEdits,
 ) {
-    let mut all = amendments::find_all(start, clues);
+    let mut all = amendments::find_all(start, evidence);
     if scope == GuessScope::EvidencedValues {
         all.retain(|amendment| {
             amendment.evidence.is_some() || !matches!(amendment.action, AmendmentAction::Set { .. })
@@ -70,7 +70,7 @@ pub fn find(
     if !start.generators.has_templates() {
         all.retain(|amendment| amendment.input.as_ref().is_none_or(|input| input.kind != ObjectKind::ApiServer));
     }
-    let whole_sides = amendments::groups_for_all_inputs(start, clues);
+    let whole_sides = amendments::groups_for_all_inputs(start, evidence);
     edits.add(
         "the install's manifests",
         EditLikelihood::Indicated,
@@ -85,12 +85,12 @@ pub fn find(
     let useful = without_repeats(start, all, deadline);
     let group_of = |useful: &UsefulAmendment| (useful.amendment.edit_kind(), useful.amendment.likelihood as u32);
     for group in distinct(useful.iter().map(group_of)) {
-        let members: Vec<&UsefulAmendment> = useful.iter().filter(|member| group_of(member) == group).collect();
-        let singles = members.iter().map(|member| AmendInputs {
-            known_render: member.render.clone(),
-            ..AmendInputs::new(vec![member.amendment.clone()])
+        let in_group: Vec<&UsefulAmendment> = useful.iter().filter(|useful| group_of(useful) == group).collect();
+        let singles = in_group.iter().map(|useful| AmendInputs {
+            known_render: useful.render.clone(),
+            ..AmendInputs::new(vec![useful.amendment.clone()])
         });
-        edits.add(members[0].amendment.edit_kind(), members[0].amendment.likelihood, singles);
+        edits.add(in_group[0].amendment.edit_kind(), in_group[0].amendment.likelihood, singles);
     }
 }
 

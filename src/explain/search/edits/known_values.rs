@@ -180,7 +180,7 @@ fn proxy_variable(known: &BootstrapValue) -> Option<&'static str> {
         .map(|(_, variable)| variable)
 }
 
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     for (path, ..) in feeds::verbatim_files() {
         let has_content = start.texts.file(path).is_some_and(|original| !original.text.is_empty());
         if has_content {
@@ -188,13 +188,13 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedE
         }
     }
     let mut values = Vec::new();
-    for known in &clues.bootstrap.fields {
+    for known in &evidence.bootstrap.fields {
         for (used_as, text) in usages(known) {
             let located = LocatedValue::locate(start, known.input.clone(), known.source, used_as, text);
             values.push(LocatedValue { values: known.values(), ..located });
         }
     }
-    for secret in &clues.bootstrap.pull_secrets {
+    for secret in &evidence.bootstrap.pull_secrets {
         let input = OperatorInput::from_verbatim(VerbatimSource::PullSecret, &[]);
         values.push(LocatedValue::locate(
             start,

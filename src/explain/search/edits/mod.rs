@@ -141,17 +141,17 @@ impl RankedEdits {
 /// Returns every edit that applies to a start, the cheapest first.
 pub fn find_edits(
     start: &SearchStart,
-    clues: &SearchEvidence<'_>,
+    evidence: &SearchEvidence<'_>,
     scope: GuessScope,
     deadline: SearchDeadline,
 ) -> Vec<RankedEdit> {
     let mut suspects = RankedEdits::default();
-    amend::find(start, clues, scope, deadline, &mut suspects);
+    amend::find(start, evidence, scope, deadline, &mut suspects);
     for find in FINDERS {
         if deadline.has_passed() {
             break;
         }
-        find(start, clues, &mut suspects);
+        find(start, evidence, &mut suspects);
     }
     suspects.0.sort_by_key(|edit| edit.cost);
     suspects.0

@@ -61,8 +61,8 @@ fn inner_text(url: &str) -> Option<String> {
     Some(text.get(RAGGED_CHARACTERS..text.len().checked_sub(RAGGED_CHARACTERS)?)?.iter().collect())
 }
 
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
-    for [old, new] in &clues.bootstrap.pasted {
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>, edits: &mut RankedEdits) {
+    for [old, new] in &evidence.bootstrap.pasted {
         let mut swaps = whole_file_swaps(start, old, new);
         // The diff may have been made either way round.
         swaps.extend(whole_file_swaps(start, new, old));

@@ -142,9 +142,9 @@ impl SearchEdit for RemoveProxy {
     }
 }
 
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     find_proxy_removals(start, edits);
-    find_no_proxy_edits(start, clues, edits);
+    find_no_proxy_edits(start, evidence, edits);
 }
 
 /// Adds the edits that remove the proxy altogether.
@@ -172,7 +172,7 @@ fn is_standard_host(host: &str) -> bool {
 }
 
 /// Adds the edits that remove entries from NO_PROXY, or add well-known ones that it lacks.
-fn find_no_proxy_edits(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
+fn find_no_proxy_edits(start: &SearchStart, evidence: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     use EditDirection::{Add, Remove};
     let mut slots = Vec::new();
     let mut present = Vec::new();
@@ -195,7 +195,7 @@ fn find_no_proxy_edits(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &
 
     let mut present_groups: Vec<Vec<String>> = Vec::new();
     let mut absent_groups: Vec<Vec<String>> = Vec::new();
-    for group in known_groups(&present, clues) {
+    for group in known_groups(&present, evidence) {
         let (included, lacking) = group.into_iter().partition(|host| present.contains(host));
         present_groups.push(included);
         absent_groups.push(lacking);
@@ -213,7 +213,7 @@ fn find_no_proxy_edits(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &
 
 /// Returns the groups of entries that the installer, the network operator or a user adds together, and that one side
 /// may therefore lack together.
-fn known_groups(present: &[String], clues: &SearchEvidence<'_>) -> Vec<Vec<String>> {
+fn known_groups(present: &[String], evidence: &SearchEvidence<'_>) -> Vec<Vec<String>> {
     let fixed: [&[&str]; 8] = [
         &[METADATA_ADDRESS],
         &[".svc", ".cluster.local"],
@@ -230,15 +230,16 @@ fn known_groups(present: &[String], clues: &SearchEvidence<'_>) -> Vec<Vec<Strin
     for domain in present.iter().filter_map(|host| host.strip_prefix("api-int.")) {
         groups.extend([(0..3).map(|index| format!("etcd-{index}.{domain}")).collect(), vec![format!("api.{domain}")]]);
     }
-    if let Some(region) = ControllerConfigSpec::find(clues.cluster).and_then(|spec| spec.infrastructure().aws_region())
+    if let Some(region) =
+        ControllerConfigSpec::find(evidence.cluster).and_then(|spec| spec.infrastructure().aws_region())
     {
         groups.push(vec![format!(".{region}.compute.internal")]);
     }
-    let configs: Vec<_> = clues.installs.iter().filter_map(|install| install.config()).collect();
+    let configs: Vec<_> = evidence.installs.iter().filter_map(|install| install.config()).collect();
     groups.extend(
         configs.iter().map(|config| InstallConfig(config).machine_networks().into_iter().map(str::to_owned).collect()),
     );
-    let lists = clues
+    let lists = evidence
         .cluster
         .with_kind(ObjectKind::Proxy)
         .map(|object| ClusterProxy(&object.tree).spec().no_proxy())

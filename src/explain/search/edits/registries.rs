@@ -103,7 +103,7 @@ fn related_tables(
     distinct(groups.into_values().filter(|group| group.len() > 1))
 }
 
-pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
+pub fn find(start: &SearchStart, evidence: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     for (slot, original) in &start.texts.all {
         if !matches!(slot, TextLocation::File(path) if format::is_registries_conf(path)) {
             continue;
@@ -131,7 +131,7 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedE
             lines_with_offsets(text).filter(|(_, line)| matches!(line.trim(), "blocked = true" | "insecure = true"));
         edits.add(KIND, EditLikelihood::Remote, flags.map(|(offset, line)| cut(offset..offset + line.len())));
 
-        let groups = related_tables(text, &registries, &mirrors, clues.cluster);
+        let groups = related_tables(text, &registries, &mirrors, evidence.cluster);
         edits.add(KIND, EditLikelihood::Rare, groups.into_iter().map(cut_all));
     }
 }

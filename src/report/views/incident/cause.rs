@@ -36,7 +36,7 @@ pub fn capitalize(text: &str) -> String {
 }
 
 /// Says why a cause is only likely, as a sentence without its full stop.
-pub fn describe_doubt(reason: &UnprovenReason) -> String {
+pub fn describe_unproven_reason(reason: &UnprovenReason) -> String {
     let because = match reason {
         UnprovenReason::NoTemplates => "mclens needs the operator's templates to replay it",
         UnprovenReason::NotReproduced => "no change of the objects at hand gives the whole bootstrap render",
@@ -114,7 +114,7 @@ fn write_cause(page: &mut ReportPage, cause: &MismatchCause) {
         page.push(PageBlock::Aside(details));
     }
     if let Some(reason) = &cause.unproven_reason {
-        page.push(PageBlock::Aside(format!("{}. {}.", describe_grounds(cause), describe_doubt(reason))));
+        page.push(PageBlock::Aside(format!("{}. {}.", describe_grounds(cause), describe_unproven_reason(reason))));
     }
 }
 

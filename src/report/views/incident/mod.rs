@@ -15,7 +15,7 @@ use crate::explain::causes::pasted::{PastedCause, infer_pasted_cause};
 use crate::explain::incident::{Incident, IncidentKind};
 use crate::model::words::{join_with_and, pluralize, truncate_with_ellipsis};
 use crate::report::page::{PageBlock, ReportPage, TextTone, TimelineLine};
-pub use cause::{as_whole_fix, describe_doubt, describe_grounds};
+pub use cause::{as_whole_fix, describe_grounds, describe_unproven_reason};
 pub use proof::describe_proof;
 pub use wanted::{WantedEvidence, fetch_command};
 

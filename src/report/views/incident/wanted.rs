@@ -66,8 +66,8 @@ pub fn list_wanted(incident: &Incident, has_install: bool) -> Vec<WantedEvidence
     if incident.baseline.is_none() || !incident.is_kind_certain {
         wanted.push(WantedEvidence::MustGather);
     }
-    let doubts = incident.causes.iter().filter_map(|cause| cause.unproven_reason.as_ref());
-    wanted.extend(doubts.map(WantedEvidence::to_settle));
+    let unproven_reasons = incident.causes.iter().filter_map(|cause| cause.unproven_reason.as_ref());
+    wanted.extend(unproven_reasons.map(WantedEvidence::to_settle));
     // The templates or an earlier dump may leave two candidates, and the install's files then decide.
     if wanted.iter().any(|evidence| matches!(evidence, WantedEvidence::Templates | WantedEvidence::IntactMustGather)) {
         wanted.push(WantedEvidence::InstallFiles);
