@@ -54,9 +54,9 @@ pub fn startup_renders(renders: &[&KubeObject], sources: &[&KubeObject]) -> Star
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RenderCompleteness {
     Complete,
-    /// It was made in the same second as such a config, and another render followed.
+    /// The render was made in the same second as a generated config, and another render followed.
     Doubtful,
-    /// It lacks such a config only by a race, and another render followed. It is no baseline.
+    /// The render lacks a generated config only by a race, and another render followed. It is no baseline.
     Premature,
 }
 

@@ -47,7 +47,7 @@ impl AffectedPools {
 #[derive(Clone, Debug)]
 pub struct RefusedInput {
     pub refusal: Refusal,
-    /// Whether it keeps an edit from taking effect. Otherwise it was failing before.
+    /// Whether the refusal keeps an edit from taking effect. Otherwise the input was failing before.
     pub stops_edit: bool,
     pub pools: AffectedPools,
 }

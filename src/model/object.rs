@@ -62,15 +62,15 @@ pub struct KubeObject {
     pub kind: ObjectKind,
     /// The whole document, from `apiVersion` to `status`.
     pub tree: JsonTree,
-    /// The file that it was read from, or a description of what made it.
+    /// The file that the object was read from, or a description of what made it.
     pub file: Arc<str>,
     pub source: ObjectSource,
-    /// The index of the command-line input that it came from.
+    /// The index of the command-line input that the object came from.
     pub input_index: usize,
-    /// What it was embedded in, if it was not a document of its own.
+    /// What the object was embedded in, if it was not a document of its own.
     pub wrapper: Option<ObjectWrapper>,
-    /// Whether it was read from JSON with white space after its colons. This matters because the bootstrap render
-    /// searches a KubeletConfig's raw text.
+    /// Whether the object was read from JSON with white space after its colons. This matters because the bootstrap
+    /// render searches a KubeletConfig's raw text.
     pub is_spaced_json: bool,
 }
 

@@ -19,9 +19,9 @@ use crate::update::transition::PoolTransition;
 
 /// A group of nodes that reach the pool's new render from the same other render.
 pub struct NodeMove {
-    /// The pool that they leave. `None` for the pool's own nodes, which a pause has held back.
+    /// The pool that the nodes leave. `None` for the pool's own nodes, which a pause has held back.
     pub from: Option<String>,
-    /// How many they are, if the inputs tell.
+    /// How many nodes the group has, if the inputs tell.
     pub node_count: Option<usize>,
     pub impact: UpdateImpact,
 }

@@ -45,11 +45,11 @@ pub enum UnverifiableReason {
 /// Whether a render hashes to its name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NameVerdict {
-    /// It does, after this repair if one was needed.
+    /// The render hashes to its name, after this repair if one was needed.
     Verified(Option<SpecRepair>),
-    /// It does not, although it looks complete.
+    /// The render does not hash to its name, although it looks complete.
     Mismatch,
-    /// It does not, but part of it is known to be missing.
+    /// The render does not hash to its name, but part of it is known to be missing.
     Unverifiable(UnverifiableReason),
 }
 

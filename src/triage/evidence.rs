@@ -22,7 +22,7 @@ pub struct QuotedFailure {
     pub failure: FailureMessage,
     pub origin: InputOrigin,
     pub time: Option<LogTime>,
-    /// How often it was logged.
+    /// How often the failure was logged.
     pub count: usize,
     /// The user named the file on the command line, so it is not just one of the logs in a dump.
     pub(super) is_named_by_user: bool,

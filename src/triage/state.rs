@@ -97,7 +97,7 @@ pub struct NodeState {
     pub from: Option<String>,
     /// The render that the node is updating to, or waiting for.
     pub to: Option<String>,
-    /// When its update began, or else when it went out of service.
+    /// When the node's update began, or else when it went out of service.
     pub since: Option<Timestamp>,
     pub is_ready: bool,
     pub is_cordoned: bool,

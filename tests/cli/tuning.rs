@@ -193,7 +193,7 @@ fn explain_proves_each_tuning_incident() {
 /// One vector that the cluster accepts.
 struct AcceptedVector {
     input: PathBuf,
-    /// The documents of its input other than the profile.
+    /// The documents of the vector's input other than the profile.
     other_documents: Vec<String>,
     /// All that reaches a node: the configs, the kubelet's settings and the kernel arguments.
     outcome: Value,

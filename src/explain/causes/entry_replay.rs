@@ -195,7 +195,7 @@ pub fn is_encoded_alike(first: &JsonTree, second: &JsonTree) -> bool {
 #[derive(PartialEq, Eq)]
 struct UrlSpelling<'a> {
     header: &'a str,
-    /// Whether it escapes other characters than the operator would.
+    /// Whether the URL escapes other characters than the operator would.
     has_unusual_escapes: bool,
 }
 

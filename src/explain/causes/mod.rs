@@ -40,9 +40,9 @@ pub enum CauseCertainty {
 /// Whether the baseline can prove a cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BaselineState {
-    /// It is the render that the starting cluster made, and it hashes to its name.
+    /// The baseline is the render that the starting cluster made, and it hashes to its name.
     Intact,
-    /// It is redacted or altered, or it stands in for a pruned render.
+    /// The baseline is redacted or altered, or it stands in for a pruned render.
     Unreliable,
 }
 

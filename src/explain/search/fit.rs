@@ -23,7 +23,7 @@ const FIRST_STEPS: usize = 3;
 /// One amendment that is needed to get the missing render.
 pub struct FittedAmendment {
     pub amendment: InputAmendment,
-    /// The parts that it changes when the other amendments are applied too.
+    /// The parts that this amendment changes when the other amendments are applied too.
     pub parts: Vec<RenderPart>,
     /// Other amendments that would do just the same.
     pub rivals: Vec<InputAmendment>,

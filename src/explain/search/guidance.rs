@@ -17,12 +17,12 @@ pub struct SearchEvidence<'a> {
 /// How likely an edit is to be the cause. The number is added to the edit's cost, so the likeliest has the lowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EditLikelihood {
-    /// Other evidence points at it.
+    /// Other evidence points at the edit.
     Indicated = 0,
     Likely = 2,
     Plausible = 4,
     Rare = 7,
-    /// It is worth trying alone or with one other edit, and no further.
+    /// The edit is worth trying alone or with one other edit, and no further.
     Remote = 22,
 }
 

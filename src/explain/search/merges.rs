@@ -55,9 +55,9 @@ struct LoneEffect {
     parts: Vec<RenderPart>,
     adds_entries: bool,
     removes_entries: bool,
-    /// Whether it changes a value from which the templates are filled.
+    /// Whether the edit changes a value from which the templates are filled.
     fills_templates: bool,
-    /// Whether it moves entries or lifts a user's override, so that another edit may show where it did not before.
+    /// Whether the edit moves entries or lifts a user's override, so that another edit may begin to show.
     may_uncover_others: bool,
 }
 

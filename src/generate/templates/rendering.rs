@@ -39,7 +39,7 @@ struct TemplateOutput {
 /// A template whose entry is in one of the configs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct UsedTemplate {
-    /// Its position among the templates' files.
+    /// The template's position among the templates' files.
     index: usize,
     kind: FragmentKind,
 }

@@ -28,7 +28,7 @@ pub enum UpdateEventKind {
 pub struct UpdateEvent {
     pub time: Option<LogTime>,
     pub kind: UpdateEventKind,
-    /// How often it was repeated, in the log that repeats it most.
+    /// How often the event was repeated, in the log that repeats it most.
     pub count: usize,
 }
 

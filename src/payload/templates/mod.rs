@@ -23,7 +23,7 @@ pub const TEMPLATE_KINDS: [&str; 3] = ["files", "units", "extensions"];
 /// The files of the operator's `templates/` folder, not yet parsed.
 #[derive(Clone, Debug)]
 pub struct TemplateFiles {
-    /// Where they came from, for messages.
+    /// Where the files came from, for messages.
     pub label: Arc<str>,
     /// The commit at which they were read, if they came from a git repository.
     pub commit: Option<String>,

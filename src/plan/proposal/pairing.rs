@@ -15,7 +15,7 @@ use crate::model::object::{KubeObject, ObjectSource};
 pub struct ManifestSetVersion<'a> {
     pub overlay: Option<&'a KustomizeOverlay>,
     pub objects: Vec<KubeObject>,
-    /// What its policies say that the cluster must not have.
+    /// What this version's policies say that the cluster must not have.
     pub forbidden: Vec<&'a KubeObject>,
     /// The files whose policies take their objects with them when they go.
     pruning_files: HashSet<&'a str>,

@@ -79,11 +79,11 @@ pub fn manifest_text(tree: &JsonTree) -> String {
 /// What the emitter does beside appending text to its output.
 enum OutputMode<'a, 'b> {
     Plain,
-    /// It notes where the text of each map and list stands.
+    /// The emitter notes where the text of each map and list stands.
     Record(&'a mut Vec<CollectionSpan>),
-    /// It skips the maps and lists whose text was recorded before.
+    /// The emitter skips the maps and lists whose text was recorded before.
     Reuse(&'a mut ReuseState<'b>),
-    /// It hands the text over between list entries, and keeps none.
+    /// The emitter hands the text over between list entries, and keeps none.
     Drain(&'a mut dyn FnMut(&str)),
 }
 

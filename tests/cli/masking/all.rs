@@ -37,7 +37,7 @@ const TELLING_LENGTH: usize = 6;
 
 #[derive(Clone, Debug)]
 struct Plant {
-    /// It is in upper case in part, and so is never the name of a registry.
+    /// The word is in upper case in part, and so is never the name of a registry.
     word: String,
     around: (String, String),
     place: prop::sample::Index,

@@ -51,7 +51,7 @@ pub fn old() -> &'static str {
     name(&RENDERS[0])
 }
 
-/// It adds `60-app`.
+/// Returns the name of the newer render, which adds `60-app`.
 pub fn new() -> &'static str {
     name(&RENDERS[1])
 }

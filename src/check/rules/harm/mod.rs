@@ -62,7 +62,7 @@ fn text_has_placeholder(text: &str) -> bool {
 struct DecodedTextFile<'a> {
     config: &'a KubeObject,
     path: &'a str,
-    /// The route of its source in the config.
+    /// The route of the file's source in the config.
     field: String,
     line: u32,
     text: String,

@@ -43,11 +43,11 @@ fn likelihood_of_empty(path: &str) -> EditLikelihood {
 /// How a value shows in a render.
 #[derive(Clone)]
 enum ValueUsage {
-    /// It is the whole content of the file at this path.
+    /// The value is the whole content of the file at this path.
     File(&'static str),
-    /// It is assigned to this proxy variable.
+    /// The value is assigned to this proxy variable.
     Proxy(&'static str),
-    /// It stands wherever the cluster's render has this text.
+    /// The value stands wherever the cluster's render has this text.
     Word(String),
 }
 

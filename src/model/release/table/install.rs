@@ -15,7 +15,7 @@ impl ReleaseFeature {
     pub const POOL_NAME_LABEL: Self = since(4, 6);
     pub const NODE_CONFIG_KIND: Self = since(4, 11);
     pub const IMAGE_POLICY_KINDS: Self = since(4, 16);
-    /// They need no feature gate, and are read as `v1`.
+    /// Image policies need no feature gate, and are read as `v1`.
     pub const IMAGE_POLICIES_BY_DEFAULT: Self = since(4, 20);
     /// The release image has the ClusterImagePolicy `openshift`, for the preview feature sets or for all.
     pub const RELEASE_POLICY_IN_PREVIEW: Self = since(4, 17);

@@ -33,7 +33,7 @@ impl ReleaseFeature {
 
     // What the operator accepts in a profile.
     pub const PROFILE_HARDWARE_TUNING: Self = since(4, 16);
-    /// It knows `kernelPageSize` and Arm's huge pages, and compares the nodes that a profile selects.
+    /// The tuning operator knows `kernelPageSize` and Arm's huge pages, and compares the nodes that a profile selects.
     pub const PROFILE_KNOWS_ARM_PAGES: Self = since(4, 18);
     pub const HUGE_PAGES_NEED_DEFAULT_SIZE: Self = since(4, 21);
 }
