@@ -1,7 +1,7 @@
 //! This file decides which MachineConfigPool a node is in, by the rules of the node controller's `getPoolsForNode`.
 
 use crate::model::kind::ObjectKind;
-use crate::model::names::{CURRENT_CONFIG, RenderName, TEMPLATED_POOLS};
+use crate::model::names::{CURRENT_CONFIG, RenderName, TEMPLATED_POOLS, node_role_label};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::{LabelSelector, Pool};
 use crate::model::release::{Release, ReleaseFeature};
@@ -49,9 +49,7 @@ fn selects(pool: &Pool, node: &KubeObject) -> bool {
     }
     match LabelSelector::parse(pool.object.spec().get("nodeSelector")) {
         Ok(selector) => selector.matches(node.labels()),
-        Err(_) if TEMPLATED_POOLS.contains(&pool.name()) => {
-            node.labels().find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some()
-        }
+        Err(_) if TEMPLATED_POOLS.contains(&pool.name()) => node.labels().find(&node_role_label(pool.name())).is_some(),
         Err(_) => runs_render_of(node, pool),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::selection;
 use crate::model::kind::ObjectKind;
+use crate::model::names::node_role_label;
 use crate::model::object::KubeObject;
 use crate::model::pool::{LabelSelector, Pool};
 use crate::model::tree::JsonTree;
@@ -47,7 +48,7 @@ fn profile_applies_to(profile: &KubeObject, pool: &Pool) -> bool {
         return LabelSelector::parse(&selector).is_ok_and(|selector| selector.matches(pool.object.labels()));
     }
     let node_labels = profile.spec().get("nodeSelector");
-    if node_labels.find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some() {
+    if node_labels.find(&node_role_label(pool.name())).is_some() {
         return true;
     }
     LabelSelector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|selector| selector.matches(node_labels))

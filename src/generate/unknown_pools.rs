@@ -8,6 +8,7 @@ use super::outcome::{AffectedPools, GeneratorCaveat, GeneratorOutcome};
 use super::targeting;
 use crate::model::caveat::{CaveatReason, SimulationObstacle};
 use crate::model::kind::ObjectKind;
+use crate::model::names::NODE_ROLE_PREFIX;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::{LabelSelector, Pool};
 use crate::model::tree::JsonTree;
@@ -51,7 +52,7 @@ fn unknown_role_labels(node: Option<&KubeObject>, pools: &[Pool]) -> JsonTree {
 
 /// Whether `label` gives a node a role that no pool is named after and no pool's node selector mentions.
 fn is_unknown_role(label: &str, pools: &[Pool]) -> bool {
-    let Some(role) = label.strip_prefix("node-role.kubernetes.io/") else { return false };
+    let Some(role) = label.strip_prefix(NODE_ROLE_PREFIX) else { return false };
     if role == "control-plane" {
         return false;
     }

@@ -13,7 +13,7 @@ use crate::content::secrets;
 use crate::input::cleanup::{OverwritePolicy, TemporaryFile};
 use crate::input::problem::{InputProblem, ProblemKind};
 use crate::model::caveat::{CaveatReason, Statement};
-use crate::model::ignition::{IgnitionConfig, LINKS};
+use crate::model::ignition::{DEFAULT_FILE_MODE, IgnitionConfig, LINKS};
 use crate::model::object::KubeObject;
 
 /// What an extraction wrote, and what it left out.
@@ -62,7 +62,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32, existing: Overwrit
 /// The mode that an extracted file gets. It is the config's mode, except that the owner can always read and write,
 /// nobody else can write, and only the owner can read a file that may hold a secret.
 pub fn extracted_file_mode(path: &str, mode: Option<i64>, bytes: &[u8]) -> u32 {
-    let config_mode = mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(0o644);
+    let config_mode = mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(DEFAULT_FILE_MODE);
     let mode = (config_mode & 0o755) | 0o600;
     if secrets::may_hold_secret(path, bytes) { mode & 0o700 } else { mode }
 }

@@ -16,6 +16,9 @@ pub const USERS: &str = "passwd.users";
 /// The lists whose entries occupy a path.
 pub const PATH_LISTS: [&str; 3] = [FILES, DIRECTORIES, LINKS];
 
+/// The mode that Ignition gives a file whose entry has no `mode`.
+pub const DEFAULT_FILE_MODE: u32 = 0o644;
+
 /// A version of the Ignition config specification. Older versions compare as smaller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SpecVersion {

@@ -2,6 +2,8 @@
 //! for its labels and annotations.
 
 pub const ROLE_LABEL: &str = "machineconfiguration.openshift.io/role";
+/// The start of each label that gives a node a role. The role's name follows.
+pub const NODE_ROLE_PREFIX: &str = "node-role.kubernetes.io/";
 pub const CONTROLLER_VERSION: &str = "machineconfiguration.openshift.io/generated-by-controller-version";
 pub const RELEASE_VERSION: &str = "machineconfiguration.openshift.io/release-image-version";
 pub const IMAGE_OVERRIDDEN: &str = "machineconfiguration.openshift.io/os-image-url-overridden";
@@ -34,6 +36,11 @@ impl<'a> RenderName<'a> {
 /// Returns whether `text` has the form of a render's hash: 32 lower-case hexadecimal digits.
 pub fn is_hash(text: &str) -> bool {
     text.len() == HASH_LENGTH && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// Returns the key of the label that gives a node `role`, such as `node-role.kubernetes.io/worker`.
+pub fn node_role_label(role: &str) -> String {
+    format!("{NODE_ROLE_PREFIX}{role}")
 }
 
 pub fn render_name(pool: &str, hash: &str) -> String {

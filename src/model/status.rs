@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use super::names::CURRENT_CONFIG;
+use super::names::{CURRENT_CONFIG, node_role_label};
 use super::object::KubeObject;
 
 pub const DESIRED_CONFIG: &str = "machineconfiguration.openshift.io/desiredConfig";
@@ -117,7 +117,7 @@ impl<'a> NodeStatus<'a> {
         let ready = find_condition(node, "Ready");
         let is_pressure =
             |condition: &StatusCondition<'_>| matches!(condition.name, "DiskPressure" | "NetworkUnavailable");
-        let has_role = |role: &&str| node.labels().find(&format!("node-role.kubernetes.io/{role}")).is_some();
+        let has_role = |role: &&str| node.labels().find(&node_role_label(role)).is_some();
         Self {
             name: node.name(),
             current: node.annotation(CURRENT_CONFIG),

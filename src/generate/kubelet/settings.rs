@@ -267,12 +267,13 @@ fn reconcile_enforcement(merged: &mut JsonTree, given: &JsonTree) {
 }
 
 fn is_control_plane(pool: &Pool) -> bool {
-    const LABEL: &str = "node-role.kubernetes.io/master";
+    let master_label = names::node_role_label("master");
     let selector = pool.object.spec().get("nodeSelector");
-    let requires_label =
-        |rule: &JsonTree| rule.get("key").text() == LABEL && matches!(rule.get("operator").text(), "Exists" | "In");
+    let requires_label = |rule: &JsonTree| {
+        rule.get("key").text() == master_label && matches!(rule.get("operator").text(), "Exists" | "In")
+    };
     names::boots_from_bootstrap(pool.name())
-        || selector.get("matchLabels").find(LABEL).is_some()
+        || selector.get("matchLabels").find(&master_label).is_some()
         || selector.get("matchExpressions").items().iter().any(requires_label)
 }
 

@@ -4,10 +4,11 @@
 use std::collections::BTreeMap;
 
 use super::conditions::{TuningView, node_architecture};
-use super::profile::{GENERATED_TUNED_PREFIX, NODE_ROLE_PREFIX, PerformanceProfile};
+use super::profile::{GENERATED_TUNED_PREFIX, PerformanceProfile};
 use super::profile_arguments::{CpuFamily, generated_tuned_profile};
 use super::tuned_profile::TunedProfile;
 use crate::model::kind::ObjectKind;
+use crate::model::names::NODE_ROLE_PREFIX;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::{LabelSelector, Pool};
 use crate::model::tree::JsonTree;

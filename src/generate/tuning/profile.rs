@@ -2,7 +2,7 @@
 
 use crate::model::cpu_set::CpuSet;
 use crate::model::kind::{ObjectKind, split_api_version};
-use crate::model::names::{ROLE_LABEL, TEMPLATED_POOLS};
+use crate::model::names::{ROLE_LABEL, TEMPLATED_POOLS, node_role_label};
 use crate::model::object::KubeObject;
 use crate::model::pool::{LabelSelector, Pool};
 use crate::model::release::{Release, ReleaseFeature};
@@ -14,7 +14,6 @@ pub const KUBELET_ANNOTATION: &str = "kubeletconfig.experimental";
 pub const DRA_ANNOTATION: &str = "performance.openshift.io/dra-resource-management";
 pub const IGNORE_CGROUPS_ANNOTATION: &str = "performance.openshift.io/ignore-cgroups-version";
 pub const GENERATED_TUNED_PREFIX: &str = "openshift-node-performance-";
-pub const NODE_ROLE_PREFIX: &str = "node-role.kubernetes.io/";
 
 /// Linux supports no more CPUs than this. The bound keeps a mask or a spelt-out list of CPUs small.
 const MOST_CPUS: u32 = 8192;
@@ -183,7 +182,7 @@ impl<'a> PerformanceProfile<'a> {
         let knows_stock_pools = renderer == Renderer::Cluster || release.has(ReleaseFeature::TUNING_KNOWS_STOCK_POOLS);
         let matches = |pool: &&Pool| {
             if is_stock_pool(pool) {
-                return knows_stock_pools && node_labels.find(&format!("{NODE_ROLE_PREFIX}{}", pool.name())).is_some();
+                return knows_stock_pools && node_labels.find(&node_role_label(pool.name())).is_some();
             }
             let selector = LabelSelector::parse(pool.object.spec().get("nodeSelector"));
             selector.is_ok_and(|selector| selector.matches(node_labels))

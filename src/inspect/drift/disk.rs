@@ -8,9 +8,8 @@ use crate::content::secrets::mark_as_input;
 use crate::input::node_tree::{NodeTreeItem, PathLookup, TreeExtent};
 use crate::inspect::extract;
 use crate::model::caveat::{CaveatReason, DriftObstacle};
+use crate::model::ignition::DEFAULT_FILE_MODE;
 use crate::model::tree::JsonTree;
-
-const DEFAULT_MODE: u32 = 0o644;
 
 /// The bytes that the config wants in a file, or the reason why the config does not give them.
 pub type WantedBytes = Result<Vec<u8>, DriftObstacle>;
@@ -195,7 +194,7 @@ impl DriftCheck<'_> {
         found: Option<u32>,
         extracted_mode: u32,
     ) -> Option<ValueMismatch<u32>> {
-        let wanted = config_mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(DEFAULT_MODE) & 0o7777;
+        let wanted = config_mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(DEFAULT_FILE_MODE) & 0o7777;
         let Some(found) = found else {
             return self.mark_unchecked(path, DriftObstacle::ModeUnknown);
         };

@@ -4,6 +4,7 @@
 use super::{AdviceContext, OC, RepairAdvice, TroubleCulprit, shell_quote};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::FailureSubjectRole;
+use crate::model::names::node_role_label;
 
 /// Whether `pod`, given as `namespace/name`, is one of the platform's own whose disruption budget guards a quorum.
 fn guards_quorum(pod: &str) -> bool {
@@ -201,7 +202,7 @@ impl AdviceContext<'_> {
         let pool = self.triage.survey.pool(pool_name);
         match pool.and_then(|pool| pool.object.spec().at("nodeSelector.matchLabels").entries().first()) {
             Some((key, _)) => key.to_string(),
-            None => format!("node-role.kubernetes.io/{pool_name}"),
+            None => node_role_label(pool_name),
         }
     }
 

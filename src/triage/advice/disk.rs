@@ -3,7 +3,7 @@
 use super::{AdviceContext, OC, ROLLS_OUT, RepairAdvice, shell_quote};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::FailureSubjectRole;
-use crate::model::ignition::IgnitionConfig;
+use crate::model::ignition::{DEFAULT_FILE_MODE, IgnitionConfig};
 use crate::model::paths;
 use crate::model::target::ConfigTarget;
 
@@ -36,7 +36,8 @@ impl AdviceContext<'_> {
     fn mode_in_render(&self, path: &str) -> Option<i64> {
         let name = super::culprit::render_at_fault(self.triage, self.trouble)?;
         let render = self.triage.request.bundle.configs().find(|config| config.name() == name)?;
-        Some(IgnitionConfig::from_spec(render.spec()).file(path).and_then(|file| file.mode()).unwrap_or(0o644))
+        let mode = IgnitionConfig::from_spec(render.spec()).file(path).and_then(|file| file.mode());
+        Some(mode.unwrap_or(DEFAULT_FILE_MODE.into()))
     }
 
     /// Advises on a file that is missing or has other contents than the config.
