@@ -43,7 +43,7 @@ impl DecodeArgs {
                 .with_context(|| format!("the payload of {source} (--raw leaves it as it is)"))?;
         }
         if io::stdout().is_terminal() {
-            bytes = safe::escape_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
+            bytes = safe::escape_lines(&String::from_utf8_lossy(&bytes)).into_owned().into_bytes();
         }
         session.write(&bytes)?;
         Ok(CommandOutcome::NothingFound)

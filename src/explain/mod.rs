@@ -140,15 +140,16 @@ fn investigate_all(
     incidents
 }
 
-/// Makes an incident for each missing render that there is no time to investigate.
+/// Adds an incident for each missing render that there is no time to investigate.
 fn list_without_investigating(
+    incidents: &mut Vec<Incident>,
     bundle: &InputBundle,
     missing_renders: &[MissingRender],
     operator: &OperatorBuild,
-) -> Vec<Incident> {
+) {
     // There may be thousands, and the kind depends only on this key.
     let mut kinds = HashMap::new();
-    let mut incidents = Vec::new();
+    incidents.reserve_exact(missing_renders.len());
     for missing in missing_renders {
         let key = (&missing.pool, missing.at_install);
         let kind =
@@ -156,7 +157,6 @@ fn list_without_investigating(
         let assumed_kind = MissingRenderKind { is_certain: false, ..*kind };
         incidents.push(Incident::not_investigated(assumed_kind, missing, operator.templates.is_some()));
     }
-    incidents
 }
 
 /// Finds the renders that the inputs report as missing, and investigates the most important ones.
@@ -168,7 +168,7 @@ pub fn explain(bundle: &InputBundle, request: ExplainRequest<'_>) -> Explanation
     survey.missing.sort_by_cached_key(|missing| (missing.nodes.is_empty(), !available.contains(missing.name.as_str())));
     let (investigated, skipped) = survey.missing.split_at(survey.missing.len().min(MOST_INVESTIGATED));
     let mut incidents = investigate_all(bundle, investigated, &pasted, request);
-    incidents.extend(list_without_investigating(bundle, skipped, request.releases.operator()));
+    list_without_investigating(&mut incidents, bundle, skipped, request.releases.operator());
 
     let mut explanation = Explanation { incidents, present: survey.present, pasted, ..Explanation::default() };
     if !survey.unreported.is_empty() {

@@ -8,6 +8,8 @@
 //!
 //! This is done to a whole report as it is written, because only then is it known what begins a line.
 
+use std::borrow::Cow;
+
 /// How a format writes a character so that a runner no longer sees it.
 #[derive(Clone, Copy)]
 pub enum CharacterEscape {
@@ -20,7 +22,11 @@ pub enum CharacterEscape {
 }
 
 /// Returns `report` with one character of each CI command escaped.
-pub fn escape_ci_commands(report: &str, escape: CharacterEscape) -> String {
+pub fn escape_ci_commands(report: &str, escape: CharacterEscape) -> Cow<'_, str> {
+    // A report can be as large as its input, and it seldom needs a copy.
+    if report.split_inclusive('\n').flat_map(find_command_marks).next().is_none() {
+        return Cow::Borrowed(report);
+    }
     let mut escaped = String::with_capacity(report.len());
     for line in report.split_inclusive('\n') {
         let mut copied_to = 0;
@@ -36,7 +42,7 @@ pub fn escape_ci_commands(report: &str, escape: CharacterEscape) -> String {
         }
         escaped += &line[copied_to..];
     }
-    escaped
+    Cow::Owned(escaped)
 }
 
 /// Returns the offset of the punctuation to escape in each command of `line`, in order.

@@ -49,7 +49,8 @@ impl CommandSession {
                 self.write_text(&anstream::adapter::strip_str(&page.to_text()).to_string())
             }
             _ => {
-                let coloured = escape_ci_commands(&page.to_text(), CharacterEscape::Backslash);
+                let text = page.to_text();
+                let coloured = escape_ci_commands(&text, CharacterEscape::Backslash);
                 tolerate_closed_pipe(anstream::stdout().lock().write_all(coloured.as_bytes()))
             }
         }

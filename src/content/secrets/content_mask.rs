@@ -91,7 +91,7 @@ impl ContentMask {
 
     /// Returns `text` with each line masked, and every line ending as it was.
     pub fn mask_whole_text(self, text: &str) -> String {
-        let mut shown = String::new();
+        let mut shown = String::with_capacity(text.len());
         for ((line_with_ending, line), masked) in
             text.split_inclusive('\n').zip(text.lines()).zip(self.mask_lines(text))
         {

@@ -27,8 +27,9 @@ pub fn differences_outside_masks(old: &str, new: &str, mask: ContentMask) -> Det
 /// The old or the new text of a line diff.
 struct LineDiffSide<'a> {
     lines: Vec<&'a str>,
-    /// For each line, how much of it may be shown.
-    exposures: Vec<LineExposure>,
+    /// How much of each line may be shown, with the line's index. It is read only as far as lines are listed, since a
+    /// long file would need more memory for this than for its text.
+    exposures: Box<dyn Iterator<Item = (usize, LineExposure)> + 'a>,
     mask: ContentMask,
     /// How many changed lines were left out because the diff grew too long.
     unlisted: usize,
@@ -36,11 +37,12 @@ struct LineDiffSide<'a> {
 
 impl<'a> LineDiffSide<'a> {
     fn new(text: &'a str, mask: ContentMask) -> Self {
-        let exposures = mask.line_exposures(text).collect();
+        let exposures = Box::new(mask.line_exposures(text).enumerate());
         Self { lines: text.split_inclusive('\n').collect(), exposures, mask, unlisted: 0 }
     }
 
-    /// Adds the lines in `range` to `details`, masked, as far as there is room for them.
+    /// Adds the lines in `range` to `details`, masked, as far as there is room for them. The ranges of
+    /// successive calls must follow each other in the text.
     fn list_lines(&mut self, op: ChangeOp, range: Range<usize>, details: &mut Vec<ChangeDetail>) {
         let mut room = MOST_LINES_LISTED.saturating_sub(details.len());
         if op == ChangeOp::Removed {
@@ -52,7 +54,9 @@ impl<'a> LineDiffSide<'a> {
         }
         for index in range.take(room) {
             let line = self.lines[index];
-            let text = self.mask.mask_line(line.trim_end_matches('\n'), self.exposures[index]);
+            let found = self.exposures.find(|(line_index, _)| *line_index == index);
+            let exposure = found.map_or(LineExposure::Nothing, |(_, exposure)| exposure);
+            let text = self.mask.mask_line(line.trim_end_matches('\n'), exposure);
             details.push(ChangeDetail::with_value(op, DetailSubject::Line, "", text));
             if op != ChangeOp::Context && !line.ends_with('\n') && self.lines.len() > 1 {
                 details.push(ChangeDetail::note("no final newline"));

@@ -110,6 +110,16 @@ impl YamlEmitter<'_, '_> {
             TreeValue::Map(entries) if !entries.is_empty() => return self.write_collection(tree, indent),
             TreeValue::List(items) if !items.is_empty() => return self.write_collection(tree, indent),
             TreeValue::Str(text) => {
+                if let OutputMode::Drain(sink) = &mut self.mode
+                    && text.len() >= PIECE_BYTES
+                    && string::is_written_bare(text, self.style)
+                {
+                    // A large data URL goes to the sink from where it is, without a copy.
+                    sink(self.out);
+                    sink(text);
+                    self.out.replace_range(.., "\n");
+                    return Ok(());
+                }
                 let written = string::write_value(self.out, text, self.style, column, indent);
                 return written.map_err(|character| UnhashableCharacter { character, line: tree.line });
             }
@@ -204,6 +214,17 @@ mod tests {
     use super::*;
     use crate::content::yaml;
     use crate::testing::seeded;
+
+    #[test]
+    fn the_pieces_of_a_large_string_join_up_to_the_whole_text() {
+        let long = "a".repeat(PIECE_BYTES);
+        let files = [long.clone(), format!("{long} with spaces"), long].map(|text| JsonTree::map([("a", text.into())]));
+        let tree = JsonTree::map([("files", JsonTree::list(files)), ("last", 1.into())]);
+        let style = YamlStyle::for_release(Release::NEWEST);
+        let mut joined = String::new();
+        emit_in_pieces(&tree, style, &mut |piece| joined.push_str(piece)).unwrap();
+        assert_eq!(joined, emit(&tree, style).unwrap());
+    }
 
     fn arbitrary_tree(text: &'static str) -> impl Strategy<Value = JsonTree> {
         let leaf = prop_oneof![

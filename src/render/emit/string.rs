@@ -20,10 +20,15 @@ enum ScalarStyle {
     Literal,
 }
 
+/// Whether `text` is one word that is written as it is, in whichever column it begins.
+pub fn is_written_bare(text: &str, style: YamlStyle) -> bool {
+    is_one_word(text) && !needs_single_quotes_at_an_end(text) && !scalar::is_ambiguous(text, style.floats)
+}
+
 /// Writes `text` as a value, through the end of its line. The error is a character that cannot be hashed.
 pub fn write_value(out: &mut String, text: &str, style: YamlStyle, column: usize, indent: usize) -> Result<(), char> {
     // Nearly all the bytes of a render are data URLs, which take this path.
-    if is_one_word(text) && !needs_single_quotes_at_an_end(text) && !scalar::is_ambiguous(text, style.floats) {
+    if is_written_bare(text, style) {
         out.push_str(text);
     } else {
         let text = after_json_round_trip(text, style)?;
