@@ -66,13 +66,15 @@ pub fn is_template_of_any_pool(name: &str) -> bool {
 pub fn is_generated_at_startup(name: &str) -> bool {
     let precedes_user_configs = name.starts_with("97-") || name.starts_with("98-");
     let is_default_kubelet = precedes_user_configs && name.ends_with("-kubelet");
+    is_default_kubelet || is_made_unasked(name) || is_generated_registries(name) || is_template_of_any_pool(name)
+}
+
+/// Returns whether this names a config with which one release holds back a new default of the next. Such a config has
+/// none of the operator's marks, and every later release keeps it.
+pub fn is_made_unasked(name: &str) -> bool {
     let is_override = name.starts_with("00-override-") && name.contains("-generated-");
     let disables_auto_sizing = name.starts_with("50-") && name.ends_with("-auto-sizing-disabled");
-    is_default_kubelet
-        || is_override
-        || disables_auto_sizing
-        || is_generated_registries(name)
-        || is_template_of_any_pool(name)
+    is_override || disables_auto_sizing
 }
 
 /// Returns whether the operator would overwrite a user's config of this name, or delete it because no object owns it.
