@@ -13,6 +13,7 @@ pub mod membership;
 pub mod overrides;
 pub mod patch;
 pub mod per_release;
+pub mod policy_merge;
 pub mod pools;
 pub mod prediction;
 pub mod release;

@@ -1,6 +1,7 @@
 //! This file predicts what an object in the cluster becomes when a manifest is applied to it, by `oc apply` or by an
 //! ACM policy.
 
+use super::policy_merge;
 use crate::model::kind::ObjectKind;
 use crate::model::names::TEMPLATED_POOLS;
 use crate::model::object::{KubeObject, ObjectWrapper};
@@ -18,11 +19,8 @@ pub fn apply_manifest(existing: Option<&KubeObject>, manifest: &KubeObject, rele
     let built_in = is_built_in_pool.then(|| Pool::built_in(manifest.name(), release).object);
     let mut object = manifest.clone();
     let Some(old) = existing.or(built_in.as_ref()) else { return object };
-    if let Some(ObjectWrapper::Policy { is_exact }) = manifest.wrapper {
-        object.tree = merge_patch(&old.tree, &manifest.tree);
-        if is_exact && manifest.tree.has("spec") {
-            object.tree.set("spec", manifest.spec().clone());
-        }
+    if let Some(ObjectWrapper::Policy(terms)) = manifest.wrapper {
+        object.tree = policy_merge::enforce(old, &manifest.tree, terms);
     } else if is_partial(manifest) {
         object.tree.set_at("metadata.labels", merge_patch(old.labels(), manifest.labels()));
         for (key, value) in old.spec().entries() {

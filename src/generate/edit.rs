@@ -56,6 +56,8 @@ impl ObjectEdit {
     /// Whether the edit does more than apply the object again, or leave out empty fields that the server filled in.
     pub fn is_change(&self) -> bool {
         match self {
+            // Some kinds of other operators have their settings beside `spec`.
+            Self::Changed { old, new } if new.kind == ObjectKind::Other => old.tree != new.tree,
             Self::Changed { old, new } => {
                 effective_spec(old) != effective_spec(new)
                     || ["metadata.labels", "data", "stringData", "status"].iter().any(|route| self.changes(route))

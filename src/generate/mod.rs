@@ -9,6 +9,7 @@ pub mod config;
 pub mod controller_config;
 pub mod edit;
 pub mod feeds;
+mod foreign;
 pub mod interface;
 pub mod kubelet;
 pub mod node_settings;
@@ -34,13 +35,14 @@ use interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
 use outcome::GeneratorOutcome;
 
 /// The generators in the order in which they run. Each starts from the configs of those before it.
-static GENERATORS: [&ConfigGenerator; 7] = [
+static GENERATORS: [&ConfigGenerator; 8] = [
     &release_objects::GENERATOR,
     &tuning::GENERATOR,
     &stock::GENERATOR,
     &node_settings::GENERATOR,
     &registries::GENERATOR,
     &unsimulated::GENERATOR,
+    &foreign::GENERATOR,
     &unknown_pools::GENERATOR,
 ];
 

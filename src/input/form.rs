@@ -8,6 +8,7 @@ use super::relevance;
 use super::source_facts::{SourceForm, UnopenedReason, UnopenedSource};
 use super::text::ParsedDocuments;
 use crate::content::secrets;
+use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject, ObjectSource};
 use crate::model::paths;
 use crate::model::tree::JsonTree;
@@ -91,8 +92,9 @@ pub fn digest_template_input(file: &InputFile, text: &str) -> Option<u64> {
 /// Returns the line and the short form of the first placeholder in a relevant manifest. Objects in an ACM policy are
 /// left alone, since ACM fills them in on the cluster.
 pub fn find_placeholder(object: &KubeObject) -> Option<(u32, String)> {
-    let may_be_template =
-        object.source == ObjectSource::Manifest && !object.is_in_policy() && relevance::affects_render(object);
+    // Of another operator's object it matters only whether it changes, and that shows with a placeholder too.
+    let is_judged = object.kind != ObjectKind::Other && relevance::affects_render(object);
+    let may_be_template = object.source == ObjectSource::Manifest && !object.is_in_policy() && is_judged;
     if may_be_template { placeholder::find_in_object(&object.tree) } else { None }
 }
 

@@ -35,7 +35,7 @@ pub mod site;
 pub mod source_facts;
 pub mod text;
 mod walk;
-mod wrappers;
+pub mod wrappers;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -3,11 +3,13 @@
 
 use super::file::InputFile;
 use super::problem::{InputProblem, ProblemKind};
+use super::select;
 use super::source_facts::{ConfigMapContents, PolicyDeletion};
-use super::{select, wrappers};
+use super::wrappers::hub::{HubKind, HubObject};
+use super::wrappers::{self, WrapperContents};
 use crate::model::kind::ObjectKind;
 use crate::model::names::ROLE_LABEL;
-use crate::model::object::{KubeObject, ObjectSource, ObjectWrapper};
+use crate::model::object::{KubeObject, ObjectSource, ObjectWrapper, PolicyTerms};
 use crate::model::paths;
 use crate::model::tree::JsonTree;
 
@@ -90,17 +92,23 @@ fn add_object(tree: JsonTree, position: ObjectPosition, file: &mut InputFile) {
 
 fn add_or_open(object: KubeObject, file: &mut InputFile) {
     let may_be_opened = object.wrapper.is_none() && !file.place.is_in_dump();
+    if may_be_opened && let Some(kind) = HubKind::recognise(&object.tree) {
+        file.source_facts.hub_objects.push(HubObject { kind, object: object.clone() });
+    }
     let contents =
         if may_be_opened { wrappers::open(&object, &mut file.source_facts.template_expansion_bytes) } else { None };
-    let Some(mut contents) = contents else {
-        return file.objects.push(object);
-    };
+    match contents {
+        Some(contents) => add_wrapper_contents(contents, file),
+        None => file.objects.push(object),
+    }
+}
+
+/// Adds to `file` what one of its wrappers carries.
+pub fn add_wrapper_contents(mut contents: WrapperContents, file: &mut InputFile) {
     file.problems.append(&mut contents.problems);
     file.source_facts.unopened.append(&mut contents.unopened);
-    file.source_facts.informing_policies += contents.informing_policies;
-    file.source_facts.prunes |= contents.prunes;
     for tree in contents.deletions {
-        let position = ObjectPosition::Wrapped(Some(ObjectWrapper::Policy { is_exact: false }));
+        let position = ObjectPosition::Wrapped(Some(ObjectWrapper::Policy(PolicyTerms::default())));
         let object = build_object(tree, position, file);
         file.source_facts.deletions.push(PolicyDeletion { object });
     }

@@ -1,6 +1,7 @@
 //! Decides which objects are relevant to mclens. An object is relevant if it affects a render, or if it tells of the
 //! machine-config operator's state. A dump or a repository holds many others, which are dropped early.
 
+use crate::model::foreign_kinds::{FOREIGN_KINDS, ForeignKind};
 use crate::model::kind::{API_KINDS, ObjectKind, split_api_version};
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::spelling::is_spelled_alike;
@@ -43,7 +44,7 @@ fn is_needed(kind: ObjectKind, tree: &JsonTree) -> bool {
     // A release lists its images in an ImageStream.
     let is_operator = |tag: &JsonTree| tag.get("name").text() == "machine-config-operator";
     match kind {
-        ObjectKind::Other => false,
+        ObjectKind::Other => ForeignKind::recognise(tree).is_some(),
         ObjectKind::ImageStream => tree.at("spec.tags").items().iter().any(is_operator),
         ObjectKind::ConfigMap => RELEVANT_CONFIG_MAPS.contains(&name) || is_trust_bundle(),
         ObjectKind::Secret => name == GLOBAL_PULL_SECRET,
@@ -65,10 +66,11 @@ pub fn proves_cluster_dump(object: &KubeObject) -> bool {
 
 /// Whether an object affects a render, or would but for a mistake in its `kind` or `apiVersion`.
 pub fn may_be_relevant(tree: &JsonTree) -> bool {
-    match ObjectKind::recognise(tree) {
-        ObjectKind::Other => looks_misspelt(tree.get("apiVersion").text(), tree.get("kind").text()),
-        kind => is_needed(kind, tree),
+    let kind = ObjectKind::recognise(tree);
+    if is_needed(kind, tree) {
+        return true;
     }
+    kind == ObjectKind::Other && looks_misspelt(tree.get("apiVersion").text(), tree.get("kind").text())
 }
 
 /// Whether an unknown pair of `apiVersion` and `kind` was probably meant to be one that mclens knows.
@@ -97,8 +99,12 @@ fn is_distinctive_kind(kind: &str) -> bool {
     kind.len() > 10
 }
 
-/// Whether `kind` names one of OpenShift's kinds of which we read every object.
+/// Whether `kind` names a kind of which we read every object.
 pub fn is_relevant_kind(kind: &str) -> bool {
+    is_openshift_kind(kind) || FOREIGN_KINDS.iter().any(|foreign| foreign.name == kind)
+}
+
+fn is_openshift_kind(kind: &str) -> bool {
     API_KINDS.iter().any(|api| api.name == kind && !api.group.is_empty() && api.kind != ObjectKind::ImageStream)
 }
 
@@ -111,8 +117,11 @@ pub fn is_relevant_data_name(name: &str) -> bool {
 pub fn may_declare_relevant_object(text: &str) -> bool {
     let has_openshift_group = OPENSHIFT_CONFIG_GROUPS.iter().any(|group| text.contains(group));
     let mut openshift_kinds = scan_values("kind", text).filter(|kind| has_openshift_group || is_distinctive_kind(kind));
+    let is_foreign_kind =
+        |kind: &str| FOREIGN_KINDS.iter().any(|foreign| foreign.name == kind && text.contains(foreign.group));
     text.contains("\"ignition\"")
-        || openshift_kinds.any(is_relevant_kind)
+        || openshift_kinds.any(is_openshift_kind)
+        || scan_values("kind", text).any(is_foreign_kind)
         || scan_values("kind", text).any(|kind| matches!(kind, "Node" | "ClusterInstance" | "SiteConfig"))
         || scan_values("apiVersion", text).any(|api_version| api_version.starts_with("machineconf"))
         || scan_values("name", text).any(is_relevant_data_name)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::problem::{InputProblem, ProblemKind};
+use super::wrappers::hub::HubObject;
 use crate::model::object::{InputOrigin, KubeObject};
 use crate::model::tree::JsonTree;
 
@@ -17,12 +18,10 @@ pub struct SourceFacts {
     pub unopened: Vec<UnopenedSource>,
     /// The file's ConfigMaps, any of which a ZTP site may name for its extra manifests.
     pub config_maps: Vec<ConfigMapContents>,
-    /// How many ACM policies in the file name a relevant kind and only inform, so that they change nothing.
-    pub informing_policies: usize,
+    /// The file's ACM policies, and the objects that place or enforce policies.
+    pub hub_objects: Vec<HubObject>,
     /// How many bytes the parameters of the file's OpenShift Templates have added. There is one limit for the file.
     pub template_expansion_bytes: usize,
-    /// Whether one of the file's policies deletes the objects that it no longer names.
-    pub prunes: bool,
     /// A digest of the file's text, if it is a Helm or Jinja template or may give one its values.
     pub template_input_digest: Option<u64>,
     /// Whether the text has `{{` somewhere, which in a Helm chart is enough to make it a template.
@@ -88,6 +87,8 @@ pub enum UnopenedReason {
     PolicyTemplate,
     #[error("the policy deletes each {0} that fits a pattern, and which those are is not worked out")]
     UnnamedDeletion(String),
+    #[error("the policy changes each {0} that its objectSelector picks, and which those are is not worked out")]
+    UnnamedChange(String),
     #[error("{object} was not read, since the parameter {parameter} has no default; pass the output of `oc process`")]
     Parameter { object: String, parameter: String },
     #[error("not read, since it still holds {0}; pass it filled in, or exclude it")]

@@ -50,10 +50,27 @@ pub enum ObjectWrapper {
     /// The `config` key of a NodePool's ConfigMap. The role is forced to `worker`.
     HyperShift,
     /// An ACM Policy, whose objects may be partial and may hold templates.
-    Policy {
-        /// The compliance type is `mustonlyhave`, so the object's spec is the whole spec and not a patch.
-        is_exact: bool,
-    },
+    Policy(PolicyTerms),
+}
+
+/// How an ACM policy applies one of its objects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PolicyTerms {
+    pub compliance: ComplianceType,
+    /// The compliance type for the labels and annotations.
+    pub metadata_compliance: ComplianceType,
+    /// Whether an object that does not comply is deleted and made anew, so that nothing is merged.
+    pub is_recreated: bool,
+    /// Whether the object is deleted once the policy no longer names it.
+    pub is_pruned: bool,
+}
+
+/// Whether a policy's object is a part of the cluster's, or all of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ComplianceType {
+    #[default]
+    MustHave,
+    MustOnlyHave,
 }
 
 /// A Kubernetes object of any kind, with what is known about where it came from.
@@ -108,7 +125,7 @@ impl KubeObject {
 
     /// Returns whether the object was embedded in an ACM Policy.
     pub fn is_in_policy(&self) -> bool {
-        matches!(self.wrapper, Some(ObjectWrapper::Policy { .. }))
+        matches!(self.wrapper, Some(ObjectWrapper::Policy(_)))
     }
 
     /// Returns whether the object is in an ACM Policy and holds a `{{ … }}` template, which ACM fills in on the

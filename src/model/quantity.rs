@@ -62,6 +62,11 @@ impl ResourceQuantity {
         Some(Self { billionths: self.billionths.checked_add(other.billionths)?, suffix, ..Self::ZERO })
     }
 
+    /// Whether two quantities are the same amount, however each is written.
+    pub fn has_same_value(&self, other: &Self) -> bool {
+        self.billionths == other.billionths && self.is_negative == other.is_negative
+    }
+
     /// Reads a quantity from a string or a number.
     pub fn from_tree(tree: &JsonTree) -> Option<Self> {
         match &tree.value {

@@ -10,6 +10,7 @@ mod assumptions;
 pub mod causes;
 mod findings;
 pub mod moves;
+mod policies;
 pub mod pool;
 pub mod proposal;
 

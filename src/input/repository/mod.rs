@@ -26,6 +26,7 @@ use super::place::FilePlace;
 use super::site::ZtpSite;
 use super::source_facts::{PolicyDeletion, UnopenedSource};
 use super::walk::LoadedInput;
+use super::wrappers::hub::{PolicyHub, PolicyRollout};
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
 pub use butane::TranspiledButane;
@@ -53,6 +54,9 @@ pub struct ManifestRepository {
     /// The clusters that ZTP will install.
     pub sites: Vec<ZtpSite>,
     pub passed_over: PassedOver,
+    /// Where each ACM policy is placed and enforced.
+    pub policy_rollouts: Vec<PolicyRollout>,
+    hub: PolicyHub,
 }
 
 /// A kustomization that no other includes, and that is therefore applied by itself.
@@ -113,6 +117,7 @@ impl ManifestRepository {
                 config_maps.extend(repository.read_input(input, &in_install, options));
             }
         }
+        repository.enforce_policies(inputs);
         if options.keep_manifests {
             let files: Vec<&InputFile> = inputs.iter().flat_map(|input| &input.files).collect();
             cluster_instances::add_sites(&files, &config_maps, &mut repository);
@@ -137,6 +142,9 @@ impl ManifestRepository {
             overlay::build_overlays(input, &is_loose, options, self);
         generated.extend(butane::transpile_all(input, &is_loose, in_install, &mut roles, options, self));
         site_configs::add_sites(input, &is_loose, &roles, options, self);
+        for (file, role) in input.files.iter().zip(&roles) {
+            self.hub.note_written_file(file, sift::is_in_use(file, *role));
+        }
         let plain_files = input.files.iter().zip(&roles).filter(|(file, role)| sift::is_in_use(file, **role));
         let plain_files = plain_files.map(|(file, _)| file);
         let config_maps = plain_files.chain(&generated).flat_map(cluster_instances::config_maps_in).collect();
@@ -148,6 +156,16 @@ impl ManifestRepository {
             }
         }
         config_maps
+    }
+
+    /// Opens the policies that another object enforces, now that all overlays are built.
+    fn enforce_policies(&mut self, inputs: &mut [LoadedInput]) {
+        let mut files: Vec<&mut InputFile> = inputs.iter_mut().flat_map(|input| &mut input.files).collect();
+        let overlay_paths: Vec<&str> = self.overlays.iter().map(|overlay| overlay.path.as_str()).collect();
+        let outcome = std::mem::take(&mut self.hub).enforce(&mut files, &overlay_paths);
+        self.passed_over.add(passed_over::FileSkipReason::OnlyInforms, outcome.informing_policies);
+        self.unopened.extend(outcome.unopened);
+        self.policy_rollouts = outcome.rollouts;
     }
 
     /// Sorts the bundle's loose `files` into the sets that are judged alone: the plain files, then each overlay.

@@ -7,12 +7,11 @@ use rayon::prelude::*;
 use subprocess::Exec;
 
 use super::kustomize_files::{KustomizeFiles, KustomizeLocation};
-use super::passed_over::FileSkipReason;
 use super::sift::{self, BuildRole};
 use super::survey::{KustomizeSurvey, KustomizeSurveyor};
 use super::{KustomizeOverlay, ManifestRepository, program};
 use crate::input::file::{InputFile, UnparsedFile};
-use crate::input::source_facts::{BuildObstacle, SourceFacts, SourceForm, UnopenedReason, UnopenedSource};
+use crate::input::source_facts::{BuildObstacle, SourceForm, UnopenedReason, UnopenedSource};
 use crate::input::walk::LoadedInput;
 use crate::input::{LoadOptions, form};
 use crate::model::object::{InputOrigin, KubeObject, ObjectSource};
@@ -193,7 +192,6 @@ fn trace_to_sources(mut output: InputFile, resources: &[ResourceFile<'_>]) -> Ve
             files.push(InputFile {
                 objects,
                 manifest: resource.file.manifest.clone(),
-                source_facts: SourceFacts { prunes: output.source_facts.prunes, ..SourceFacts::default() },
                 ..InputFile::empty(resource.file.place.clone())
             });
         }
@@ -246,7 +244,6 @@ fn files_without_build(resources: &[ResourceFile<'_>]) -> Vec<InputFile> {
 /// Makes `file` a part of the overlay that is added next, and keeps only its relevant objects that have no placeholder.
 fn assign_to_next_overlay(mut file: InputFile, repository: &mut ManifestRepository) -> InputFile {
     file.source_facts.overlay = Some(repository.overlays.len());
-    repository.passed_over.add(FileSkipReason::OnlyInforms, file.source_facts.informing_policies);
     for mut object in std::mem::take(&mut file.objects) {
         object.source = ObjectSource::Manifest;
         if let Some((line, placeholder)) = form::find_placeholder(&object) {

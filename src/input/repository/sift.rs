@@ -10,6 +10,7 @@ use crate::input::select::{self, FileInterest};
 use crate::input::site::SiteKind;
 use crate::input::source_facts::SourceForm;
 use crate::input::walk::LoadedInput;
+use crate::input::wrappers::hub::HubObject;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
@@ -92,7 +93,9 @@ pub fn may_hold_relevant(file: &InputFile) -> bool {
         SourceForm::Template { holds_relevant } => holds_relevant,
         SourceForm::Butane(_) | SourceForm::Unfilled(_) => true,
         SourceForm::Foreign | SourceForm::Kustomization(_) => false,
-        SourceForm::Manifest => has_something_to_apply(file) || facts.informing_policies > 0,
+        SourceForm::Manifest => {
+            has_something_to_apply(file) || facts.hub_objects.iter().any(HubObject::may_be_relevant)
+        }
     }
 }
 
@@ -134,7 +137,6 @@ pub fn drop_unapplied_files(
             file.discard_contents();
             continue;
         }
-        repository.passed_over.add(FileSkipReason::OnlyInforms, file.source_facts.informing_policies);
         match &file.source_facts.form {
             SourceForm::Unfilled(unopened) if !file.place.is_named_by_user() => {
                 repository.unopened.push(unopened.clone());

@@ -2,15 +2,17 @@
 //! HyperShift.
 //!
 //! Each gives its `WrapperContents`. Any other object that seems to carry relevant ones is recorded as an
-//! `UnopenedSource`.
+//! `UnopenedSource`. `hub` then opens the policies that another object enforces.
 
 mod config_map;
-mod policy;
+pub mod hub;
+pub mod policy;
 mod template;
 
 use super::problem::InputProblem;
 use super::relevance;
 use super::source_facts::{UnopenedReason, UnopenedSource};
+use crate::model::foreign_kinds::ForeignKind;
 use crate::model::kind::{ObjectKind, split_api_version};
 use crate::model::object::{KubeObject, ObjectWrapper};
 use crate::model::tree::JsonTree;
@@ -23,10 +25,13 @@ pub struct WrapperContents {
     /// The objects that a policy says the cluster must not have.
     pub deletions: Vec<JsonTree>,
     pub unopened: Vec<UnopenedSource>,
-    pub informing_policies: usize,
-    /// Whether a policy deletes the objects that it no longer names.
-    pub prunes: bool,
     pub problems: Vec<InputProblem>,
+}
+
+impl WrapperContents {
+    fn is_empty(&self) -> bool {
+        self.objects.is_empty() && self.deletions.is_empty() && self.unopened.is_empty()
+    }
 }
 
 /// Returns what `outer` carries, or `None` if it is no wrapper. `expansion` counts the bytes that Templates add, which
@@ -59,7 +64,8 @@ pub fn open(outer: &KubeObject, expansion: &mut usize) -> Option<WrapperContents
 fn embeds_relevant_object(tree: &JsonTree) -> bool {
     let is_relevant = |tree: &JsonTree| {
         let is_whole_object = tree.has("spec") || tree.has("metadata");
-        is_whole_object && ObjectKind::from_type_meta(tree) != ObjectKind::Other && relevance::may_be_relevant(tree)
+        let is_known = ObjectKind::from_type_meta(tree) != ObjectKind::Other || ForeignKind::recognise(tree).is_some();
+        is_whole_object && is_known && relevance::may_be_relevant(tree)
     };
     tree.search(&mut |tree| is_relevant(tree).then_some(())).is_some()
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub use drift::DriftObstacle;
 pub use open_question::OpenQuestion;
-pub use reason::{CaveatReason, ReasonId, ReleaseAnswer, VerifyObstacle};
+pub use reason::{CaveatReason, PolicyReach, ReasonId, ReleaseAnswer, VerifyObstacle};
 pub use simulation::{
     Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem, UnstableOrder,
 };

@@ -114,6 +114,12 @@ pub enum CaveatReason {
     DeletedObjectUnknown(String),
     /// A policy has only a part of the object with this title, or a template for it.
     PolicyObjectPartial(String),
+    /// The ACM policy or set with this title goes to other clusters than before, by way of `file`.
+    PolicyRebound {
+        policy: String,
+        file: Arc<str>,
+        reach: PolicyReach,
+    },
     /// The object belongs to another set of manifests, which may be applied to the same cluster.
     ObjectInOtherSet {
         object: String,
@@ -148,6 +154,17 @@ pub enum CaveatReason {
         path: String,
         obstacle: DriftObstacle,
     },
+}
+
+/// What follows when a policy goes to other clusters than before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PolicyReach {
+    /// Further clusters may get the policy's machine config.
+    MoreClusters,
+    /// Some clusters may lose the policy, which then deletes its machine config.
+    FewerClusters,
+    /// The policy is not among the inputs, so it may hold anything.
+    ContentUnknown,
 }
 
 /// What one release makes of a question on which the candidate releases may disagree.
@@ -237,6 +254,7 @@ impl CaveatReason {
             RulesNeedRelease(_) | ImpactNeedsRelease(_) | ReleaseTooNew { .. } => ReasonId::ReleaseUnknown,
             ReleasesDisagree(_) | BuildDateUnknown { .. } => ReasonId::ReleasesDisagree,
             ObjectInOtherSet { .. } | DeletedOrMoved(_) | DefinedSeveralTimes { .. } => ReasonId::Ambiguous,
+            PolicyRebound { .. } => ReasonId::MissingInput,
             OrderVaries(_) => ReasonId::Ambiguous,
             RenderFails(_) | ImpactWithoutRender(_) => ReasonId::Refused,
             NotVerified { obstacle, .. } => obstacle.id(),
@@ -275,6 +293,7 @@ impl CaveatReason {
                 AffectedAnswers::NAME_AND_IMPACT
             }
             ObjectInOtherSet { .. } => AffectedAnswers::NAME_AND_IMPACT,
+            PolicyRebound { .. } => AffectedAnswers::VERDICT,
             ReleasesDisagree(answers) => match answers.first() {
                 Some((_, ReleaseAnswer::Name(_) | ReleaseAnswer::Refusal(_))) => AffectedAnswers::NAME,
                 Some((_, ReleaseAnswer::Impact(_))) => AffectedAnswers::IMPACT,
@@ -291,6 +310,7 @@ impl CaveatReason {
             Self::Unopened { places, .. } => places.first().map(|origin| &origin.file),
             Self::ObjectInOtherSet { file, .. } | Self::UnlistedManifest(file) => Some(file),
             Self::TemplatesMayChange(files) | Self::DefinedSeveralTimes { files, .. } => files.first(),
+            Self::PolicyRebound { file, .. } => Some(file),
             Self::Undecided(OpenQuestion::FailureOnlyInText { file, .. }) => Some(file),
             _ => self.edited_object().map(|object| &object.file),
         }

@@ -36,6 +36,8 @@ impl From<&KubeObject> for EditedObject {
 pub enum SimulationObstacle {
     /// mclens has no generator for the kind.
     NoGenerator,
+    /// The operator of this name may write a MachineConfig for the object, or drain nodes by itself.
+    OtherOperator(&'static str),
     /// mclens has no kubelet and runtime generators for this release.
     NoNodeGenerators(Release),
     /// The operator's templates were not given.
@@ -199,4 +201,13 @@ pub enum PredictionNote {
     RegistriesRegenerated(String),
     /// The change brings a NodeDisruptionPolicy, which spares the nodes only if it is in force first.
     ApplyDisruptionPolicyFirst,
+    /// The ACM policy with this title informs, and a PlacementBinding enforces it.
+    EnforcedByBinding(String),
+    /// The ACM policy with this title informs, and TALM enforces it.
+    EnforcedByTalm(String),
+    /// Under `musthave`, the lists at these routes keep items that the policy's version of the object does not have.
+    PolicyKeepsItems {
+        object: String,
+        lists: Vec<String>,
+    },
 }

@@ -9,7 +9,7 @@ pub(super) mod unread;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{PlanError, PlanRequest};
+use super::{PlanError, PlanRequest, policies};
 use crate::cluster::{Cluster, patch};
 use crate::generate;
 use crate::generate::edit::ObjectEdit;
@@ -54,6 +54,7 @@ impl ProposedChange {
     pub fn all_from_request(request: &PlanRequest<'_>) -> Result<Vec<Self>, PlanError> {
         let (pairs, mut caveats) = pairing::pair_manifest_sets(request.base, request.head);
         caveats.extend(unread::unread_caveats(request.base, request.head));
+        caveats.extend(policies::rollout_caveats(request.base, request.head));
         let has_changes = !pairs.is_empty() || !request.deleted.is_empty();
         let has_anything_to_report = !caveats.is_empty()
             || !request.head.problems.is_empty()
@@ -129,7 +130,7 @@ impl ProposedChange {
         let kept: HashSet<_> = head.objects.iter().map(KubeObject::identity).collect();
         let is_gone = |object: &&KubeObject| {
             !kept.contains(&object.identity())
-                && base.owns(object)
+                && policies::is_removed_with_manifest(object, request.head)
                 && head.overlay.is_none_or(|overlay| overlay.is_built)
                 && !request
                     .base
@@ -144,6 +145,7 @@ impl ProposedChange {
             ..Self::default()
         };
         proposal.caveats = unread::prefer_changed(&mut proposal.base, &mut proposal.head, request.base.is_some());
+        proposal.caveats.extend(policies::kept_item_notes(&proposal.base, &proposal.head, request.dump));
         for object in head.forbidden {
             if !base.forbidden.iter().any(|earlier| earlier.identity() == object.identity()) {
                 // That there is no such object is just what the policy wants.
@@ -173,7 +175,7 @@ impl ProposedChange {
     /// without any of its kind does not.
     fn delete(&mut self, wanted: &KubeObject, dump: Option<&[KubeObject]>) -> bool {
         let is_wanted = |object: &&KubeObject| {
-            object.kind == wanted.kind
+            (object.kind, object.kind_name()) == (wanted.kind, wanted.kind_name())
                 && object.name() == wanted.name()
                 && ["", object.namespace()].contains(&wanted.namespace())
         };
@@ -184,9 +186,9 @@ impl ProposedChange {
             && matches!(wanted.kind, ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig)
         {
             self.deleted.push(wanted.clone());
-        } else if dump.is_some_and(|dump| dump.with_kind(wanted.kind).next().is_some()) {
+        } else if dump.unwrap_or_default().with_kind(wanted.kind).any(|other| other.kind_name() == wanted.kind_name()) {
             return false;
-        } else if matches!(wanted.kind, ObjectKind::MachineConfig | ObjectKind::Pool)
+        } else if matches!(wanted.kind, ObjectKind::MachineConfig | ObjectKind::Pool | ObjectKind::Other)
             || generate::input_kinds().contains(&wanted.kind)
         {
             self.deleted.push(wanted.clone());
@@ -200,8 +202,9 @@ impl ProposedChange {
     pub fn cluster_states(&self, operator: OperatorBuild, dump: Option<&[KubeObject]>) -> ClusterStates {
         let before = match dump {
             Some(dump) => {
-                let dumped: HashSet<ObjectKind> = dump.iter().map(|object| object.kind).collect();
-                let only_in_base = self.base.iter().filter(|object| !dumped.contains(&object.kind));
+                let dumped: HashSet<_> = dump.iter().map(|object| (object.kind, object.kind_name())).collect();
+                let only_in_base =
+                    self.base.iter().filter(|object| !dumped.contains(&(object.kind, object.kind_name())));
                 Cluster::running(dump.iter().chain(only_in_base).cloned().collect(), operator).with_stand_in_templates()
             }
             None => Cluster::empty(operator, Renderer::Cluster)

@@ -17,15 +17,6 @@ pub struct ManifestSetVersion<'a> {
     pub objects: Vec<KubeObject>,
     /// What this version's policies say that the cluster must not have.
     pub forbidden: Vec<&'a KubeObject>,
-    /// The files whose policies take their objects with them when they go.
-    pruning_files: HashSet<&'a str>,
-}
-
-impl ManifestSetVersion<'_> {
-    /// Whether the cluster loses `object` when the set no longer has it.
-    pub fn owns(&self, object: &KubeObject) -> bool {
-        !object.is_in_policy() || self.pruning_files.contains(&*object.file)
-    }
 }
 
 /// The two versions of a set of manifests. A new set has no base, and one that has vanished has no head.
@@ -50,7 +41,7 @@ fn is_planned(object: &KubeObject) -> bool {
     );
     is_ours
         || generate::generator_inputs().any(|read| read.is_about(object))
-        || object.kind == ObjectKind::ConfigMap && relevance::affects_render(object)
+        || matches!(object.kind, ObjectKind::ConfigMap | ObjectKind::Other) && relevance::affects_render(object)
 }
 
 /// Returns the objects that can affect a pool, as manifests in the order of the inputs.
@@ -73,15 +64,9 @@ fn manifest_set_versions(bundle: &InputBundle) -> Vec<ManifestSetVersion<'_>> {
     let installed = bundle.installs.iter().flat_map(|install| install.cluster_objects(None));
     let mut versions = vec![ManifestSetVersion::default()];
     for set in bundle.repository.manifest_sets(&files) {
-        let pruning_files =
-            set.files.iter().filter(|file| file.source_facts.prunes).map(|file| &*file.place.display_path).collect();
         let forbidden = set.deletions().map(|deletion| &deletion.object).collect();
-        let version = ManifestSetVersion {
-            overlay: set.overlay,
-            objects: keep_planned(set.objects().cloned()),
-            forbidden,
-            pruning_files,
-        };
+        let version =
+            ManifestSetVersion { overlay: set.overlay, objects: keep_planned(set.objects().cloned()), forbidden };
         if set.overlay.is_none() { versions[0] = version } else { versions.push(version) }
     }
     versions[0].objects.extend(keep_planned(dumped.chain(installed)));

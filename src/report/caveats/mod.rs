@@ -11,7 +11,7 @@ mod verify;
 
 use std::fmt;
 
-use crate::model::caveat::{Caveat, CaveatReason, ReasonId, ReleaseAnswer, Statement};
+use crate::model::caveat::{Caveat, CaveatReason, PolicyReach, ReasonId, ReleaseAnswer, Statement};
 use crate::model::release::Release;
 use crate::model::words::{distinct, join_with_and, pluralize};
 
@@ -166,6 +166,17 @@ pub fn wording(reason: &CaveatReason) -> CaveatWording {
         DeletedObjectUnknown(object) => say(format!("{object} is deleted, and nothing at hand shows what it holds"))
             .with_remedy("pass a dump that has it with --against"),
         PolicyObjectPartial(object) => say(format!("its policy has only a part of {object}, or a template")),
+        PolicyRebound { policy, file, reach: PolicyReach::MoreClusters } => {
+            say(format!("{file} may now enforce {policy} on further clusters, which then get its machine config"))
+                .with_remedy("plan the policy alone against each of those clusters")
+        }
+        PolicyRebound { policy, reach: PolicyReach::FewerClusters, .. } => {
+            say(format!("{policy} may leave some clusters, and then prunes its machine config there"))
+        }
+        PolicyRebound { policy, file, reach: PolicyReach::ContentUnknown } => {
+            say(format!("{file} may now enforce {policy} on further clusters, and no input shows what that holds"))
+                .with_remedy("pass the policy too")
+        }
         ObjectInOtherSet { object, file } => say(format!("{object} is in {file}, which may be for the same cluster")),
         RunningRenderAbsent => say("the render that the nodes run is not at hand".to_owned()),
 

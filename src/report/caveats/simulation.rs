@@ -18,6 +18,10 @@ pub(super) fn edit_not_simulated(object: &EditedObject, cause: &SimulationObstac
     match cause {
         SimulationObstacle::NoGenerator => CaveatWording::new(lead),
         SimulationObstacle::NoTemplates => CaveatWording::new(format!("{lead} without --templates")),
+        SimulationObstacle::OtherOperator(operator) => CaveatWording::new(format!(
+            "{operator} may drain or reboot nodes for {}, and is not simulated",
+            object.title
+        )),
         cause => obstacle(cause).after(&format!("{lead}: ")),
     }
 }
@@ -27,6 +31,7 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
     let say = |message: &str| CaveatWording::new(message);
     match obstacle {
         NoGenerator => say("its generator is not simulated for this release"),
+        OtherOperator(operator) => say(&format!("{operator} is not simulated")),
         NoNodeGenerators(release) => {
             say(&format!("the kubelet and runtime generators of release {release} are not simulated"))
         }
@@ -200,6 +205,18 @@ pub(super) fn note(note: &PredictionNote) -> String {
         RegistriesRegenerated(config) => {
             format!("{config} was regenerated from the mirror sets, Image config and image policies")
         }
+        EnforcedByBinding(policy) => {
+            format!("{policy} says inform, but the bindingOverrides of a PlacementBinding enforce it")
+        }
+        EnforcedByTalm(policy) => format!(
+            "{policy} says inform, and is planned as TALM will enforce it: a cluster changes when it is installed, or \
+             when a ClusterGroupUpgrade lists the policy"
+        ),
+        PolicyKeepsItems { object, lists } => format!(
+            "musthave takes nothing out of a list, so {object} keeps its old items in {}, and an edited item without \
+             a name is there twice; use mustonlyhave to replace a list",
+            join_with_and(lists, 3)
+        ),
         ApplyDisruptionPolicyFirst => {
             "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned()
         }

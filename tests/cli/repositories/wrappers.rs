@@ -77,6 +77,11 @@ fn a_wrapper_that_may_hold_our_kinds_is_named() {
     let generator =
         object("ran.openshift.io/v1", "PolicyGenTemplate", "a", json!({"sourceFiles": [{"fileName": "a"}]}));
     let nameless = json!({"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfig"});
+    let by_selector = |compliance: &str| {
+        let templates = json!([{"complianceType": compliance, "objectSelector": {}, "objectDefinition": nameless}]);
+        let spec = json!({"remediationAction": "enforce", "object-templates": templates});
+        object("policy.open-cluster-management.io/v1", "ConfigurationPolicy", "a", spec)
+    };
     for (wrapper, said) in [
         (generator, Some("PolicyGenTemplate a may hold machine config")),
         (sync_set(config()), Some("SyncSet a may hold machine config")),
@@ -84,7 +89,10 @@ fn a_wrapper_that_may_hold_our_kinds_is_named() {
         (sync_set(nameless.clone()), None),
         (raw("MachineConfig"), Some("object-templates-raw is a Go template")),
         (raw("Namespace"), None),
-        (policy(json!({}), json!({}), "mustnothave", nameless), Some("deletes each MachineConfig that fits")),
+        (by_selector("mustnothave"), Some("deletes each MachineConfig that fits")),
+        (by_selector("musthave"), Some("changes each MachineConfig that its objectSelector picks")),
+        // Without a name or a selector, the controller only reports.
+        (policy(json!({}), json!({}), "mustnothave", nameless.clone()), None),
     ] {
         let output = run(sandbox.write_json("repo/a.json", &wrapper), "check repo");
         match said {
