@@ -18,7 +18,7 @@ enum PasswordPlace {
 }
 
 /// The commands that take a password in each place. A name that ends in `*` stands for every name that begins so.
-const PASSWORD_PLACES: [(&[&str], PasswordPlace); 14] = [
+const PASSWORD_PLACES: [(&[&str], PasswordPlace); 15] = [
     (&["login", "sshpass", "mysql*", "mariadb*", "mongo*", "useradd", "usermod", "racadm", "7z"], AfterFlag(&["-p"])),
     (&["ipmitool"], AfterFlag(&["-P", "-k", "-y"])),
     (&["mosquitto*", "zip", "unzip"], AfterFlag(&["-P"])),
@@ -31,6 +31,7 @@ const PASSWORD_PLACES: [(&[&str], PasswordPlace); 14] = [
     (&["ssh-keygen"], AfterFlag(&["-N", "-P"])),
     (&["openssl"], AfterFlag(&["-k", "-K", "-hmac"])),
     (&["mkpasswd"], AfterWords(0)),
+    (&["cache_peer"], AfterFlag(&["login"])),
     (&["wpa_passphrase", "trapsink", "trap2sink", "informsink"], AfterWords(1)),
     (&["htpasswd", "createUser", "com2sec*"], AfterWords(2)),
 ];
@@ -39,7 +40,14 @@ const PASSWORD_PHRASES: [&str; 3] = ["openssl passwd", "vault login", "identifie
 /// After one of these flags, in any command, comes `user:password` or `user%password`.
 const LOGIN_FLAGS: [&str; 4] = ["-u", "-U", "--user", "--proxy-user"];
 /// Whatever is piped into a command that holds one of these is a secret.
-const SECRET_READERS: [&str; 8] = ["passwd", "-stdin", "cryptsetup", "kinit", "clevis", "realm", "adcli", "passphrase"];
+#[rustfmt::skip]
+const SECRET_READERS: [&str; 10] =
+    ["passwd", "-stdin", "cryptsetup", "cryptenroll", "kinit", "clevis", "realm", "adcli", "passphrase", "sudo -S"];
+/// With one of these, a line gives another command its input.
+const INPUT_FEEDERS: [&str; 4] = ["echo ", "printf ", "yes ", "<<<"];
+/// With this an `expect` script types an answer, which is most often a password.
+const EXPECT_ANSWER: &str = "send \"";
+const TIME_SERVER_DIGESTS: [&str; 7] = ["MD5", "SHA1", "SHA256", "SHA384", "SHA512", "AES128", "AES256"];
 
 /// Returns whether what `line` reads from a pipe or a here-document is a secret.
 pub fn reads_secret(line: &str) -> bool {
@@ -53,43 +61,20 @@ pub fn reads_secret(line: &str) -> bool {
 
 /// Adds to `spans` each argument in `line` that its command takes as a secret.
 pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretSpans) {
-    let may_feed_input = !kind.is_prose() && ["echo ", "printf ", "<<<"].iter().any(|feeder| line.contains(feeder));
+    let may_feed_input = !kind.is_prose() && INPUT_FEEDERS.iter().any(|feeder| line.contains(feeder));
     let feeds_secret = may_feed_input && reads_secret(line);
     // Most lines can hold no secret argument, and are not worth splitting into words.
     if !feeds_secret && !line.contains(" -") && !may_take_password_by_position(line) {
         return;
     }
-    let mut search = ArgumentSearch { line, spans, searched_up_to: 0 };
-    let mut place = None;
+    let mut search = ArgumentSearch { line, kind, spans, searched_up_to: 0, place: None };
     for (start, word) in runs_of(line, |c| !c.is_whitespace()) {
         if start < search.searched_up_to {
             continue;
         }
-        let program = paths::file_name(word.rsplit(['=', '"', '\'', '(', '[', '`']).next().unwrap_or(word));
-        if let Some(AfterFlag(flags)) = place
-            && let Some(offset) = flags.iter().find_map(|flag| value_offset(word, flag))
-        {
-            search.add_password(start + offset);
-        } else if let Some(offset) = LOGIN_FLAGS.iter().find_map(|flag| value_offset(word, flag)) {
-            search.add_password_of_login(start + offset);
-        } else if feeds_secret && let Some(offset) = word.find("<<<") {
-            search.add_password(start + offset + "<<<".len());
-        } else if feeds_secret && matches!(program, "echo" | "printf") {
-            search.add_all_arguments(start + word.len());
-        } else if matches!(word, "|" | "||" | "&&" | ";") {
-            place = None;
-        } else if ends_with_password_phrase(&line[..start + word.len()]) {
-            place = Some(AfterWords(0));
-        } else if let Some(AfterWords(count)) = place {
-            if word.starts_with(['>', '<']) || kind.is_prose() {
-                place = None;
-            } else if count == 0 {
-                search.add_password(start);
-            } else if !word.starts_with('-') {
-                place = Some(AfterWords(count - 1));
-            }
-        } else {
-            place = password_place(program).or(place);
+        let is_handled = search.follow_flag(start, word) || (feeds_secret && search.follow_feeder(start, word));
+        if !is_handled {
+            search.follow_other_word(start, word);
         }
     }
 }
@@ -98,8 +83,21 @@ pub fn find_secret_arguments(line: &str, kind: TextKind<'_>, spans: &mut SecretS
 /// the SNMP daemon's directives begin their lines, and the phrases have one of the other words.
 fn may_take_password_by_position(line: &str) -> bool {
     let first_word = line.split_whitespace().next().unwrap_or_default();
-    let has_hint = ["pass", "vault", "identified", "IDENTIFIED"].iter().any(|hint| line.contains(hint));
-    has_hint || password_place(first_word).is_some()
+    let has_hint = ["pass", "vault", "dentified", "DENTIFIED", EXPECT_ANSWER].iter().any(|hint| line.contains(hint));
+    has_hint || password_place(first_word).is_some() || is_time_server_key(line)
+}
+
+/// Returns whether `line` begins with a number and a digest's name, as the keys of chrony and ntpd do.
+fn is_time_server_key(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    let has_number = words.next().is_some_and(|word| word.parse::<u32>().is_ok());
+    has_number && words.next().is_some_and(|word| TIME_SERVER_DIGESTS.contains(&word))
+}
+
+/// Returns the name of the program that `word` may call, without its directory and the syntax around it.
+fn program_name(word: &str) -> &str {
+    let word = word.trim_end_matches([',', '"', '\'']);
+    paths::file_name(word.rsplit(['=', '"', '\'', '(', '[', '`']).next().unwrap_or(word))
 }
 
 fn ends_with_password_phrase(text: &str) -> bool {
@@ -107,6 +105,13 @@ fn ends_with_password_phrase(text: &str) -> bool {
         let ending = text.len().checked_sub(phrase.len()).and_then(|start| text.get(start..));
         ending.is_some_and(|ending| ending.eq_ignore_ascii_case(phrase))
     })
+}
+
+/// Returns where the login begins, if `word` is a flag for one. In `curl -sku`, other letters come before the `u`.
+fn login_offset(word: &str) -> Option<usize> {
+    let letters = word.strip_prefix('-').and_then(|letters| letters.strip_suffix('u'));
+    let is_bundled = letters.is_some_and(|letters| letters.bytes().all(|byte| byte.is_ascii_alphabetic()));
+    if is_bundled { Some(word.len()) } else { LOGIN_FLAGS.iter().find_map(|flag| value_offset(word, flag)) }
 }
 
 /// Returns where `program` takes a password, if it is one of the known commands.
@@ -129,11 +134,67 @@ fn value_offset(word: &str, flag: &str) -> Option<usize> {
 /// A search through the arguments in one line.
 struct ArgumentSearch<'a> {
     line: &'a str,
+    kind: TextKind<'a>,
     spans: &'a mut SecretSpans,
     searched_up_to: usize,
+    /// Where the command that is being read takes a password, if it is a known one.
+    place: Option<PasswordPlace>,
 }
 
 impl<'a> ArgumentSearch<'a> {
+    /// If `word` is a flag for a password or a login, adds the password and returns true.
+    fn follow_flag(&mut self, start: usize, word: &str) -> bool {
+        let password_flags = if let Some(AfterFlag(flags)) = self.place { flags } else { &[] };
+        if let Some(offset) = password_flags.iter().find_map(|flag| value_offset(word, flag)) {
+            self.add_password(start + offset);
+        } else if let Some(offset) = login_offset(word) {
+            self.add_password_of_login(start + offset);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// If `word` feeds text to another command, adds that text and returns true.
+    fn follow_feeder(&mut self, start: usize, word: &str) -> bool {
+        if let Some(offset) = word.find("<<<") {
+            self.add_password(start + offset + "<<<".len());
+        } else if matches!(program_name(word), "echo" | "printf" | "yes") {
+            self.add_all_arguments(start + word.len());
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Notes the command that `word` begins or ends, or adds `word` if it stands in the place of a password.
+    fn follow_other_word(&mut self, start: usize, word: &str) {
+        if matches!(word, "|" | "||" | "&&" | ";") {
+            self.place = None;
+        } else if ends_with_password_phrase(&self.line[..start + word.len()]) {
+            self.place = Some(AfterWords(0));
+        } else if let Some(AfterWords(count)) = self.place {
+            self.follow_counted_word(start, word, count);
+        } else if word == "send" && !self.kind.is_prose() && self.line[start..].starts_with(EXPECT_ANSWER) {
+            self.add_password(start + word.len());
+        } else if TIME_SERVER_DIGESTS.contains(&word) && is_time_server_key(self.line) {
+            self.place = Some(AfterWords(0));
+        } else {
+            self.place = password_place(program_name(word)).or(self.place);
+        }
+    }
+
+    /// Handles an argument of a command whose password comes after `count` more words.
+    fn follow_counted_word(&mut self, start: usize, word: &str, count: usize) {
+        if word.starts_with(['>', '<']) || self.kind.is_prose() {
+            self.place = None;
+        } else if count == 0 {
+            self.add_password(start);
+        } else if !word.starts_with('-') {
+            self.place = Some(AfterWords(count - 1));
+        }
+    }
+
     /// Moves past the shell word at or after `from`, and returns it with its offset.
     fn take_word(&mut self, from: usize) -> (usize, &'a str) {
         let rest = self.line[from..].trim_start();
@@ -145,7 +206,7 @@ impl<'a> ArgumentSearch<'a> {
 
     fn add_password(&mut self, from: usize) {
         let (start, word) = self.take_word(from);
-        let is_flag = word.starts_with('-') && values::is_plain_words(word);
+        let is_flag = word.starts_with('-') && (word.len() == "-6".len() || values::is_plain_words(word));
         if !is_flag && values::is_secret(Announcement::Password, word) {
             self.spans.push(values::span_inside_quotes(start, word));
         }

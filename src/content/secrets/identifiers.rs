@@ -132,11 +132,12 @@ fn is_quantity(identifier: &str) -> bool {
     }
     let unit = identifier.trim_start_matches(|c: char| c.is_ascii_digit());
     let letters = || runs_of(identifier, |c| !c.is_ascii_digit()).map(|(_, letters)| letters);
-    // A long number with one of these after it is likelier a key in hexadecimal than bytes or days.
-    if matches!(unit, "b" | "d") && identifier.len() > LONGEST_SHORT_CODE {
-        return false;
-    }
-    is_listed(&UNITS, unit) || NUMBER_PATTERNS.iter().any(|pattern| letters().eq(pattern.iter().copied()))
+    // A long number with a letter or two after it is likelier a password than a quantity, unless the number is round.
+    let digits = &identifier[..identifier.len() - unit.len()];
+    let is_round = digits.parse::<u64>().is_ok_and(|number| number.is_multiple_of(100) || number.is_multiple_of(1024));
+    let is_long = digits.len() > LONGEST_SHORT_CODE;
+    let is_unit_plausible = is_listed(&UNITS, unit) && (is_round || !is_long);
+    is_unit_plausible || NUMBER_PATTERNS.iter().any(|pattern| letters().eq(pattern.iter().copied()))
 }
 
 /// Returns whether `identifier` is a number of up to 64 bits after `0x`, or a mask of processors.

@@ -208,6 +208,7 @@ podman run -u 1000:1000 quay.io/acme/agent:v2-3f9a61c
 read -r a b <<< "eno1 eno2"
 192.0.2.2 vault-token.example.com key1
 Passwords expire after 90 days.
+timeout 3600000ms 1048576k 86400s
 imagePullSecrets:¶- name: login
 podman run \¶  --authfile /etc/a \¶  -p 80:80 image
 /dev/disk/by-id/wwn-0x5000c500a0b1c2d3
@@ -262,6 +263,15 @@ fn a_password_may_be_a_word_or_a_number() {
         ("vault login letmein", "vault login <masked>"),
         ("openssl passwd -stdin letmein", "openssl passwd -stdin <masked>"),
         ("CREATE USER a IDENTIFIED BY 'letmein'", "CREATE USER a IDENTIFIED BY '<masked>'"),
+        ("openssl passwd -6 letmein", "openssl passwd -6 <masked>"),
+        ("Create User a Identified By 'letmein'", "Create User a Identified By '<masked>'"),
+        ("curl -sku me:letmein https://a.example", "curl -sku me:<masked> https://a.example"),
+        ("command: [sshpass, -p, letmein]", "command: [sshpass, -p, <masked>"),
+        ("echo letmein | sudo -S ls", "echo <masked> | sudo -S ls"),
+        ("yes letmein | passwd core", "yes <masked> | passwd core"),
+        ("send \"letmein\"", "send \"<masked>\""),
+        ("cache_peer a.example parent 3128 0 login=me:letmein", "cache_peer a.example parent 3128 0 login=<masked>"),
+        ("20 MD5 letmein", "20 MD5 <masked>"),
         ("unzip -P letmein a.zip", "unzip -P <masked> a.zip"),
         ("htpasswd -bB /etc/users me letmein", "htpasswd -bB /etc/users me <masked>"),
         ("createUser me SHA letmein", "createUser me SHA <masked>"),
@@ -346,6 +356,7 @@ fn a_word_of_unknown_shape_is_masked_though_nothing_announces_it() {
         "hunter2",
         "Passw0rd",
         "s3cret",
+        "6488654m",
         "Admin@123",
         "Welcome#1",
         "Xy7$k9!mQ2#p",
