@@ -127,6 +127,11 @@ impl<'a> ManifestPosition<'a> {
         }
     }
 
+    /// Returns whether this is within the key of a LUKS volume, which is a file without a path or a mode of its own.
+    fn is_luks_key(&self) -> bool {
+        self.route.contains(".key_file.") || self.route.contains(".keyFile.")
+    }
+
     /// Returns whether a map at this position is an Ignition resource, whose `source` is a URL.
     fn is_resource(&self) -> bool {
         [".contents", ".append", ".certificateAuthorities"].iter().any(|end| self.route.ends_with(end))
@@ -176,9 +181,21 @@ impl DecodedManifestWriter<'_> {
                     self.write_contents(resource::decode(IgnitionResource(tree)), &value_position);
                 }
                 ("inline" | "contents", Some(text)) => self.write_contents(Ok(text.into()), &value_position),
+                ("verification", _) if value.has("hash") && !self.shows_digest(tree, &value_position) => {
+                    self.write_line(value_position.indent, &format!("verification: {MASK}"));
+                }
                 _ => self.write_value(&format!("{key}:"), value, &value_position),
             }
         }
+    }
+
+    /// Returns whether the hash that an Ignition or Butane resource states for its contents may be shown.
+    fn shows_digest(&self, resource: &JsonTree, position: &ManifestPosition<'_>) -> bool {
+        let inline = resource.get("inline").as_str().map(|text| text.as_bytes().to_vec());
+        let bytes = inline.or_else(|| resource::decode(IgnitionResource(resource)).ok()).unwrap_or_default();
+        let file = FileOnNode { path: position.path, mode: position.mode, bytes: &bytes };
+        let is_hidden_key = position.is_luks_key() && self.secrets != SecretMasking::Shown;
+        !is_hidden_key && ContentMask::shows_digest(self.secrets, file)
     }
 
     fn write_scalar(&mut self, label: &str, tree: &JsonTree, position: &ManifestPosition<'_>) {
@@ -204,8 +221,7 @@ impl DecodedManifestWriter<'_> {
         let title = if path.is_empty() { "contents:".to_owned() } else { format!("contents of {path}:") };
         let remark = match bytes {
             Ok(bytes) => {
-                // The key of a LUKS volume is a file without a path or a mode of its own.
-                let is_key = position.route.contains(".key_file.") && self.secrets != SecretMasking::Shown;
+                let is_key = position.is_luks_key() && self.secrets != SecretMasking::Shown;
                 let file = FileOnNode { path, mode: position.mode, bytes: &bytes };
                 match display::displayable_text(file, self.secrets) {
                     _ if is_key => MASK.to_owned(),

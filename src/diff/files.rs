@@ -8,7 +8,7 @@ use super::side::DiffSide;
 use super::{EntryPair, SpecDiffer, fields, pair_by_key};
 use crate::content::redaction::{self, RedactionKind};
 use crate::content::resource::{self, ResourceDecodeError};
-use crate::content::secrets::{ContentMask, FileOnNode, mark_as_input};
+use crate::content::secrets::{ContentMask, FileOnNode, MASK, mark_as_input};
 use crate::input::problem::InputProblem;
 use crate::model::ignition::{DIRECTORIES, IgnitionFile, LINKS};
 use crate::model::object::InputOrigin;
@@ -28,12 +28,16 @@ struct ContentsPair {
 impl ContentsPair {
     /// Returns the old and the new version of the file that `pair` describes, if both could be decoded.
     fn files<'a>(&'a self, pair: &EntryPair<'a>) -> Option<[FileOnNode<'a>; 2]> {
-        let mode = |entries: &[&JsonTree]| entries.iter().rev().find_map(|entry| IgnitionFile(entry).mode());
         Some([
-            FileOnNode { path: pair.key, mode: mode(&pair.old), bytes: self.old.as_deref().ok()? },
-            FileOnNode { path: pair.key, mode: mode(&pair.new), bytes: self.new.as_deref().ok()? },
+            FileOnNode { path: pair.key, mode: last_mode(&pair.old), bytes: self.old.as_deref().ok()? },
+            FileOnNode { path: pair.key, mode: last_mode(&pair.new), bytes: self.new.as_deref().ok()? },
         ])
     }
+}
+
+/// Returns the mode that the last of a file's entries to have one gives it.
+fn last_mode(entries: &[&JsonTree]) -> Option<i64> {
+    entries.iter().rev().find_map(|entry| IgnitionFile(entry).mode())
 }
 
 /// What one path is on both sides: `directory` or `link`, or `None` for a file and where the path is absent.
@@ -93,6 +97,7 @@ impl SpecDiffer<'_> {
             old: self.decode_contents(self.old, &pair.old, path),
             new: self.decode_contents(self.new, &pair.new, path),
         };
+        self.mask_stated_digests(&mut delta, pair, &contents);
         let ContentDelta { proxy, rest } = match (redaction, contents.files(pair)) {
             (Some(redaction), _) => self.compare_redacted_file(pair, &contents, redaction).into(),
             (None, Some([old, new])) => content::compare(old, new, self.options),
@@ -112,6 +117,23 @@ impl SpecDiffer<'_> {
         self.add_change(target.clone(), ChangeOp::Changed, proxy);
         if !is_only_proxy {
             self.add_change(target, pair.op(), delta);
+        }
+    }
+
+    /// Masks each `verification.hash` among a file's `attributes`, unless all of the file may be shown.
+    fn mask_stated_digests(&self, attributes: &mut DetailList, pair: &EntryPair<'_>, contents: &ContentsPair) {
+        let shows_digest = |entries: &[&JsonTree], bytes: &DecodedContents| {
+            let file =
+                FileOnNode { path: pair.key, mode: last_mode(entries), bytes: bytes.as_deref().unwrap_or_default() };
+            ContentMask::shows_digest(self.options.secrets, file)
+        };
+        for detail in attributes.details.iter_mut().filter(|detail| detail.key.ends_with("verification.hash")) {
+            if shows_digest(&pair.old, &contents.old) && shows_digest(&pair.new, &contents.new) {
+                continue;
+            }
+            for digest in detail.old.iter_mut().chain(&mut detail.new) {
+                MASK.clone_into(digest);
+            }
         }
     }
 

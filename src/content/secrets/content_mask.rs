@@ -65,6 +65,20 @@ impl ContentMask {
         self.is_one_secret
     }
 
+    /// Returns whether the digest of `file` may be shown. With it, anyone could test a guess at what is masked.
+    pub fn shows_digest(level: SecretMasking, file: FileOnNode<'_>) -> bool {
+        if level == SecretMasking::Shown {
+            return true;
+        }
+        // The bytes of a remote file are not at hand, so only its path and mode can speak for it.
+        if file.bytes.is_empty() {
+            let is_open = FilePrivacy::from_path_and_mode(file.path, file.mode) == FilePrivacy::Open;
+            return is_open && !files::is_named_as_secret(file.path);
+        }
+        let mask = Self::for_file(level, &[file]);
+        !mask.is_one_secret && resource::as_text(file.bytes).is_none_or(|text| mask.mask_whole_text(text) == text)
+    }
+
     /// Returns, for each line of `text`, how much of it may be shown. That is cheaper than masking every line.
     pub fn line_exposures(self, text: &str) -> impl Iterator<Item = LineExposure> {
         LineScanner::new(text, self.privacy)

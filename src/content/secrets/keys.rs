@@ -36,10 +36,10 @@ const PASSWORD_ENDINGS: [&str; 9] =
 const PASSWORD_WORDS: [&str; 7] = ["pw", "pwd", "pin", "bindpw", "rootpw", "cak", "passin"];
 /// These count at the end of a key, however it is split into words.
 #[rustfmt::skip]
-const TOKEN_ENDINGS: [&str; 22] = [
+const TOKEN_ENDINGS: [&str; 23] = [
     "secret", "secrets", "token", "tokens", "credential", "credentials", "creds", "authorization", "apikey", "authkey",
     "accesskey", "secretkey", "privatekey", "presharedkey", "activationkey", "licensekey", "keydata", "keystring",
-    "keyfilesource", "passwordhash", "cookie", "apikeys",
+    "keyfilesource", "keyfileverificationhash", "passwordhash", "cookie", "apikeys",
 ];
 /// These count anywhere in a key path.
 const MENTIONS: [&str; 9] =

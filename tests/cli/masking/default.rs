@@ -42,6 +42,32 @@ fn views_of(vector: &Value, value: &str, mode: i64) -> [String; 3] {
 }
 
 #[test]
+fn the_stated_hash_of_a_file_shows_only_if_the_file_does() {
+    let sandbox = Sandbox::new();
+    let with_hash = |path: &str, text: &str, mode: i64, digit: &str| {
+        let mut entry = file(path, text);
+        entry["mode"] = mode.into();
+        entry["contents"]["verification"] = json!({"hash": format!("sha256-{}", digit.repeat(32))});
+        entry
+    };
+    let files = [
+        with_hash("/etc/motd", "welcome\n", 0o644, "1a"),
+        with_hash("/etc/agent.conf", "pin = 1234\n", 0o644, "2b"),
+        with_hash("/etc/agent-login", "rose\n", 0o600, "3c"),
+    ];
+    let mut config = with_files("a", files);
+    let key = with_hash("", "tulip", 0o644, "4d")["contents"].take();
+    config["spec"]["config"]["storage"]["luks"] = json!([{"name": "data", "device": "/dev/sdb", "keyFile": key}]);
+    sandbox.write_json("new.json", &config).write_json("old.json", &with_files("a", []));
+    for command in ["diff old.json new.json", "diff old.json new.json -o json", "show new.json --decoded"] {
+        let shown = sandbox.run(command).stdout;
+        assert!(shown.contains("1a1a1a"), "{shown}");
+        assert!(!["2b2b2b", "3c3c3c", "4d4d4d", "tulip"].iter().any(|secret| shown.contains(secret)), "{shown}");
+    }
+    assert!(sandbox.run("diff old.json new.json --show-secrets").stdout.contains("3c3c3c"));
+}
+
+#[test]
 fn no_secret_of_the_vectors_shows() {
     let mut leaks = Vec::new();
     for vector in vectors(true) {
