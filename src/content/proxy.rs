@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::syntax::lines_with_offsets;
-
 const VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
 
 /// A place where a text sets a proxy variable to a literal value.
@@ -24,33 +22,33 @@ impl ProxyAssignment {
 
 /// Returns the assignments of proxy variables in the order of the text. Comments are skipped.
 pub fn find_assignments(text: &str) -> Vec<ProxyAssignment> {
-    let mentions_proxy = |text: &str| text.contains("_PROXY=") || text.contains("_proxy=");
-    if !mentions_proxy(text) {
-        return Vec::new();
-    }
-    let mut found = Vec::new();
-    for (line_start, line) in lines_with_offsets(text) {
-        if !mentions_proxy(line) || line.trim().starts_with(['#', ';']) {
+    let mut found: Vec<ProxyAssignment> = Vec::new();
+    let mut line = 0..0;
+    // The search calls this for very many texts, so only the lines around a likely sign are looked at.
+    for sign in memchr::memchr_iter(b'=', text.as_bytes()) {
+        let Some(variable) = VARIABLES.into_iter().find(|variable| text[..sign].ends_with(variable)) else { continue };
+        // One variable's value may contain what looks like another's assignment.
+        if found.last().is_some_and(|earlier| sign < earlier.value.end) {
             continue;
         }
-        for variable in VARIABLES {
-            if let Some(assignment) = find_in_line(line, line_start, variable) {
-                found.push(assignment);
-            }
+        if !line.contains(&sign) {
+            let start = memchr::memrchr(b'\n', &text.as_bytes()[..sign]).map_or(0, |at| at + 1);
+            let end = memchr::memchr(b'\n', &text.as_bytes()[sign..]).map_or(text.len(), |length| sign + length + 1);
+            line = start..end;
         }
+        found.extend(read_assignment(&text[line.clone()], line.start, sign - line.start, variable));
     }
-    found.sort_by_key(|assignment| assignment.value.start);
-    // One variable's value may contain what looks like another's assignment, which is then dropped.
-    found.dedup_by(|later, earlier| later.value.start <= earlier.value.end);
     found
 }
 
-/// Returns the first assignment of `variable` in a line that begins at the offset `line_start` of its text.
-fn find_in_line(line: &str, line_start: usize, variable: &'static str) -> Option<ProxyAssignment> {
+/// Reads the assignment of `variable` whose equals sign is at the offset `sign` of a line. The line begins at the
+/// offset `line_start` of its text.
+fn read_assignment(line: &str, line_start: usize, sign: usize, variable: &'static str) -> Option<ProxyAssignment> {
     const QUOTES: [char; 2] = ['"', '\''];
-    let (before, after) = line.split_once(&format!("{variable}="))?;
+    let before = &line[..sign - variable.len()];
+    let after = &line[sign + 1..];
     let is_part_of_longer_name = before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
-    if is_part_of_longer_name {
+    if is_part_of_longer_name || before.trim_start().starts_with(['#', ';']) {
         return None;
     }
 
@@ -58,18 +56,18 @@ fn find_in_line(line: &str, line_start: usize, variable: &'static str) -> Option
     let quote_before_value = after.chars().next().filter(|c| QUOTES.contains(c));
     let quote_before_name = before.chars().next_back().filter(|c| QUOTES.contains(c));
     let from_value = after.strip_prefix(QUOTES).unwrap_or(after);
-    let is_env_file_line = before.is_empty() && !from_value.contains(['=', ';']);
+    // A value such as `$HTTP_PROXY` only passes on what is set elsewhere.
+    if from_value.starts_with('$') {
+        return None;
+    }
+    let is_env_file_line = before.is_empty() && memchr::memchr2(b'=', b';', from_value.as_bytes()).is_none();
     let value_length = match quote_before_value.or(quote_before_name) {
-        Some(quote) => from_value.find([quote, '\n']),
+        Some(quote) => memchr::memchr2(quote as u8, b'\n', from_value.as_bytes()),
         // In an env file the value is the rest of the line, spaces included.
         None if is_env_file_line => Some(from_value.trim_end().len()),
         None => from_value.find(char::is_whitespace),
     };
     let (value, after_value) = from_value.split_at(value_length.unwrap_or(from_value.len()));
-    // A value such as `$HTTP_PROXY` only passes on what is set elsewhere.
-    if value.starts_with('$') {
-        return None;
-    }
 
     let begins_line = matches!(before.trim_end_matches(QUOTES).trim(), "" | "export" | "Environment=");
     let ends_line = after_value.trim_start_matches(QUOTES).trim().is_empty();

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, RwLock};
 
 use super::text::{EditedText, OriginalText};
 use crate::model::ignition::{IgnitionConfig, IgnitionFile, IgnitionUnit};
@@ -14,6 +14,8 @@ use crate::model::words::distinct;
 
 const FILES: &str = "config.storage.files";
 const UNITS: &str = "config.systemd.units";
+/// The most texts of amended renders that stay decoded.
+const MOST_AMENDED_TEXTS: usize = 1000;
 
 /// A place in a render that holds text. Where Ignition spec 2 repeats an entry, the last one is meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +51,7 @@ impl TextLocation {
     /// Returns the position in `spec`, and the node that holds the text. A compressed file is never found, because it
     /// could not be compressed again to the same bytes.
     fn locate<'a>(&self, spec: &'a JsonTree) -> Option<(EntryPosition, &'a JsonTree)> {
-        let mut units = spec.at(UNITS).items().iter().enumerate().rev();
+        let units = || spec.at(UNITS).items().iter().enumerate().rev();
         let has_text = |entry: &JsonTree, name: &str| {
             IgnitionUnit(entry).name() == name && IgnitionUnit(entry).contents().is_some()
         };
@@ -63,11 +65,11 @@ impl TextLocation {
                 Some((EntryPosition { entry, dropin: None }, file.at("contents.source")))
             }
             Self::Unit(name) => {
-                let (entry, unit) = units.find(|(_, unit)| has_text(unit, name))?;
+                let (entry, unit) = units().find(|(_, unit)| has_text(unit, name))?;
                 Some((EntryPosition { entry, dropin: None }, unit.get("contents")))
             }
             Self::Dropin { unit: unit_name, name } => {
-                units.filter(|(_, unit)| IgnitionUnit(unit).name() == unit_name).find_map(|(entry, unit)| {
+                units().filter(|(_, unit)| IgnitionUnit(unit).name() == unit_name).find_map(|(entry, unit)| {
                     let dropins = unit.get("dropins").items();
                     let index = dropins.iter().rposition(|dropin| has_text(dropin, name))?;
                     Some((EntryPosition { entry, dropin: Some(index) }, dropins[index].get("contents")))
@@ -93,6 +95,8 @@ pub struct RenderTexts {
     by_address: HashMap<usize, Arc<OriginalText>>,
     /// Keeps the strings alive, so that no other string gets one of their addresses.
     _spec: JsonTree,
+    /// The texts that amended inputs gave, in the same way, each with the string that it keeps alive.
+    amended: RwLock<HashMap<usize, (Arc<OriginalText>, JsonTree)>>,
 }
 
 impl RenderTexts {
@@ -104,7 +108,8 @@ impl RenderTexts {
                 .map(move |dropin| TextLocation::Dropin { unit: unit.name().into(), name: dropin.name().into() });
             std::iter::once(TextLocation::Unit(unit.name().into())).chain(dropins)
         });
-        let mut texts = Self { all: Vec::new(), by_address: HashMap::new(), _spec: spec.clone() };
+        let mut texts =
+            Self { all: Vec::new(), by_address: HashMap::new(), _spec: spec.clone(), amended: RwLock::default() };
         for location in distinct(config.files().map(|file| TextLocation::file(file.path())).chain(units)) {
             let Some((_, node)) = location.locate(spec) else { continue };
             let Some(address) = node.address() else { continue };
@@ -113,6 +118,23 @@ impl RenderTexts {
             texts.all.push((location, original));
         }
         texts
+    }
+
+    /// Returns the decoded text of `node`, which a copy of the spec has at `location`.
+    fn decoded(&self, location: &TextLocation, node: &JsonTree) -> Option<Arc<OriginalText>> {
+        let address = node.address()?;
+        if let Some(original) = self.by_address.get(&address) {
+            return Some(original.clone());
+        }
+        if let Some((original, _)) = self.amended.read().ok()?.get(&address) {
+            return Some(original.clone());
+        }
+        let original = location.decode(node)?;
+        let mut amended = self.amended.write().ok()?;
+        if amended.len() < MOST_AMENDED_TEXTS {
+            amended.insert(address, (original.clone(), node.clone()));
+        }
+        Some(original)
     }
 
     pub fn file(&self, path: &str) -> Option<&Arc<OriginalText>> {
@@ -142,8 +164,7 @@ impl<'a> DraftRender<'a> {
             return Some(&mut self.open[index].1);
         }
         let (_, node) = location.locate(&self.spec)?;
-        let cached = self.texts.by_address.get(&node.address()?).cloned();
-        let original = cached.or_else(|| location.decode(node))?;
+        let original = self.texts.decoded(location, node)?;
         self.open.push((location.clone(), EditedText::new(original)));
         self.open.last_mut().map(|(_, text)| text)
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 
-use crate::model::data_url::{self, BASE64, DataUrl, DataUrlEncoding};
+use crate::model::data_url::{self, DataUrl, DataUrlEncoding};
 use crate::model::tree::JsonTree;
 
 /// A decoded text, with the way in which the render encodes it.
@@ -102,7 +102,7 @@ impl EditedText {
     pub fn current(&self) -> Cow<'_, str> {
         match self.pieces.as_slice() {
             [only] => self.text_of(only).into(),
-            pieces => pieces.iter().map(|piece| self.text_of(piece)).collect::<String>().into(),
+            pieces => pieces.iter().map(|piece| self.text_of(piece)).collect::<Vec<_>>().concat().into(),
         }
     }
 
@@ -112,21 +112,26 @@ impl EditedText {
 
     /// Replaces a range of the current text.
     pub fn splice(&mut self, range: Range<usize>, with: &str) {
-        let mut before = Vec::new();
-        let mut after = Vec::new();
+        let mut pieces = Vec::with_capacity(self.pieces.len() + 2);
+        self.copy_pieces(0..range.start, &mut pieces);
+        if !with.is_empty() {
+            pieces.push(EditedPiece::New(with.to_owned()));
+        }
+        self.copy_pieces(range.end..usize::MAX, &mut pieces);
+        self.pieces = pieces;
+    }
+
+    /// Appends to `copies` the pieces, or parts of pieces, that make up a range of the current text.
+    fn copy_pieces(&self, range: Range<usize>, copies: &mut Vec<EditedPiece>) {
         let mut start = 0;
         for piece in &self.pieces {
             let within = |offset: usize| offset.saturating_sub(start).min(piece.len());
-            before.push(piece.slice(0..within(range.start)));
-            after.push(piece.slice(within(range.end)..piece.len()));
+            let part = within(range.start)..within(range.end);
+            if !part.is_empty() {
+                copies.push(piece.slice(part));
+            }
             start += piece.len();
         }
-        self.pieces = before
-            .into_iter()
-            .chain([EditedPiece::New(with.to_owned())])
-            .chain(after)
-            .filter(|piece| piece.len() > 0)
-            .collect();
     }
 
     /// Changes the text to `new`, and keeps the start and the end that the two share. Returns false if they are equal.
@@ -170,11 +175,7 @@ impl EditedText {
     pub fn encode(&self) -> String {
         match &self.original.encoding {
             StoredEncoding::Plain => self.current().into_owned(),
-            StoredEncoding::Base64 { header } => {
-                let mut url = header.clone();
-                BASE64.encode_string(&*self.current(), &mut url);
-                url
-            }
+            StoredEncoding::Base64 { header } => [header.as_str(), &base64_encoder().encode(&*self.current())].concat(),
             StoredEncoding::Percent { url, header_length, escapes } => {
                 let position =
                     |offset: usize| header_length + offset + 2 * escapes.partition_point(|escape| *escape < offset);
@@ -191,6 +192,18 @@ impl EditedText {
                 edited
             }
         }
+    }
+}
+
+/// Returns the fastest encoder for this processor, since the search encodes a whole file for most candidates.
+fn base64_encoder() -> &'static impl Engine {
+    cfg_select! {
+        any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")) => {
+            use base64::engine::{Simd, general_purpose::PAD};
+            static ENCODER: std::sync::LazyLock<Simd> = std::sync::LazyLock::new(|| Simd::standard(PAD));
+            &*ENCODER
+        }
+        _ => &data_url::BASE64,
     }
 }
 

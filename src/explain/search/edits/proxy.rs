@@ -58,10 +58,10 @@ impl SearchEdit for ChangeNoProxy {
 
 /// Returns the entries of a NO_PROXY value, each with its offset.
 fn entries(value: &str) -> impl Iterator<Item = (usize, &str)> {
-    value.split(',').scan(0, |next_offset, entry| {
-        let offset = *next_offset;
-        *next_offset += entry.len() + 1;
-        Some((offset, entry))
+    let mut start = 0;
+    memchr::memchr_iter(b',', value.as_bytes()).chain([value.len()]).map(move |end| {
+        let offset = std::mem::replace(&mut start, end + 1);
+        (offset, &value[offset..end])
     })
 }
 
