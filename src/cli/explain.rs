@@ -44,12 +44,20 @@ pub struct ExplainArgs {
 impl ExplainArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
+        session.flags.reads_update_status = true;
         let (bundle, releases) = session.load_one_cluster(&self.paths_to_load(), PayloadUse::Needed)?;
         let explanation = self.search.explain(session, &bundle, &releases);
         let drifts = self.compare_node_trees(session, &bundle, &releases);
         let options = session.diff_options();
-        let request =
-            TriageRequest { bundle: &bundle, explanation: &explanation, releases: &releases, drifts: &drifts, options };
+        let connection_flags = session.flags.live_cluster()?.map(|live| live.connection_flags()).unwrap_or_default();
+        let request = TriageRequest {
+            bundle: &bundle,
+            explanation: &explanation,
+            releases: &releases,
+            drifts: &drifts,
+            options,
+            connection_flags,
+        };
         let triage = triage_cluster(&request).context(
             "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message of the operator",
         )?;

@@ -84,6 +84,9 @@ pub struct SharedFlags {
     /// The time limit for each call to the cluster
     #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     cluster_timeout: Duration,
+    /// The command also reads the objects that only tell how an update is going. Others need no permission for those.
+    #[arg(skip)]
+    pub reads_update_status: bool,
 }
 
 impl SharedFlags {
@@ -95,7 +98,7 @@ impl SharedFlags {
             context: self.context.clone(),
             kubeconfig: self.kubeconfig.clone(),
             timeout: self.cluster_timeout,
-            wanted: wanted_resources(),
+            wanted: WantedResources { includes_status: self.reads_update_status, ..wanted_resources() },
         }))
     }
 }
@@ -115,6 +118,7 @@ fn wanted_resources() -> WantedResources {
     WantedResources {
         kinds: [&generate::input_kinds(), impact::KINDS, &status_kinds].concat(),
         config_maps: distinct(config_maps.chain([(OPERATOR_NAMESPACE, DRAIN_OVERRIDE)])),
+        includes_status: false,
     }
 }
 

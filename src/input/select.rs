@@ -1,7 +1,7 @@
 //! Decides by its path alone whether a file is worth reading. A must-gather has thousands of files, and a few dozen
 //! matter. The answer is a `FileInterest`.
 
-use crate::model::kind::API_KINDS;
+use crate::model::kind::{API_KINDS, MACHINE_CONFIG_GROUP};
 use crate::model::paths::{extension, file_name};
 use crate::model::well_known_objects::{OPERATOR_NAMESPACE, USER_NAMESPACE};
 
@@ -143,7 +143,7 @@ fn classify_cluster_scoped(path: &str, rest: &str) -> FileInterest {
         FileInterest::Possible
     } else if is_wanted_resource(rest) {
         FileInterest::Expected
-    } else if rest.contains("/machineconfignodes") {
+    } else if rest.starts_with(MACHINE_CONFIG_GROUP) {
         FileInterest::Possible
     } else {
         FileInterest::Unlikely

@@ -5,6 +5,7 @@ pub mod controller_config;
 pub mod cpu_set;
 pub mod data_url;
 pub mod duration;
+pub mod extensions;
 pub mod foreign_kinds;
 pub mod gates;
 pub mod ignition;

@@ -21,6 +21,8 @@ pub const PROXY_ENV: &str = "/etc/mco/proxy.env";
 pub const SERVED_CONFIG: &str = "/etc/mcs-machine-config-content.json";
 pub const ENCAPSULATED_CONFIG: &str = "/etc/ignition-machine-config-encapsulated.json";
 pub const NODE_ANNOTATIONS: &str = "/etc/machine-config-daemon/node-annotations.json";
+/// The daemon writes units, and the directories of their drop-ins, here.
+pub const UNIT_DIRECTORY: &str = "/etc/systemd/system";
 /// If this file exists, the daemon does not validate what is on disk.
 pub const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 

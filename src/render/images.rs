@@ -151,7 +151,7 @@ fn stream_refusal(object: &KubeObject, route: &str, rule: String) -> Box<Refusal
 }
 
 /// Returns the path of the last CRI-O drop-in that sets the default runtime, if it sets runc.
-fn runc_dropin(spec: &JsonTree) -> Option<&str> {
+pub fn runc_dropin(spec: &JsonTree) -> Option<&str> {
     let dropins =
         IgnitionConfig::from_spec(spec).files().filter(|file| paths::is_below(file.path(), "/etc/crio/crio.conf.d"));
     let runtimes = dropins.filter_map(|file| {

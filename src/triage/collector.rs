@@ -26,6 +26,7 @@ impl TroubleCollector {
                 pool: pool.map(str::to_owned),
                 symptoms: vec![symptom],
                 culprits: Vec::new(),
+                unchanged_sources: Vec::new(),
                 update: None,
                 advice: RepairAdvice::default(),
             }),
@@ -34,6 +35,11 @@ impl TroubleCollector {
 
     pub fn is_empty(&self) -> bool {
         self.troubles.is_empty()
+    }
+
+    /// Whether there is a trouble that can keep a pool or the operator from finishing.
+    pub fn has_blocking(&self) -> bool {
+        self.troubles.iter().any(PoolTrouble::is_blocking)
     }
 
     pub fn has_node(&self, node: &str) -> bool {
@@ -60,14 +66,19 @@ impl TroubleCollector {
     }
 
     /// Finds the culprits and the advice for each trouble. The troubles of the control plane come first in the result,
-    /// and unclassified ones last.
+    /// then unclassified ones, and last those that block nothing.
     pub fn finish(mut self, context: &TriageContext<'_>) -> Vec<PoolTrouble> {
         self.troubles.sort_by_key(|trouble| {
-            (trouble.class == FailureClass::Unclassified, trouble.pool.as_deref() != Some("master"))
+            (
+                !trouble.is_blocking(),
+                trouble.class == FailureClass::Unclassified,
+                trouble.pool.as_deref() != Some("master"),
+            )
         });
         for trouble in &mut self.troubles {
             let suspects = culprit::find_suspects(context, trouble);
             trouble.culprits = suspects.culprits;
+            trouble.unchanged_sources = suspects.unchanged_sources;
             trouble.update = suspects.update;
             trouble.advice = advice::advise(context, trouble);
         }

@@ -1,13 +1,16 @@
 //! Triage works out the state of each pool. Where a pool is stuck although no render is missing, it also finds the
 //! class of failure, the culprit and the fix. Missing renders are the job of `explain`.
 //!
-//! [`triage_cluster`] takes a [`TriageRequest`] and indexes its inputs in a [`TriageContext`]. Then `nodes`, `pools`,
-//! `operator`, `disks` and `log_failures` each examine one kind of evidence, and add symptoms to [`TriageFindings`].
+//! [`triage_cluster`] takes a [`TriageRequest`] and indexes its inputs in a [`TriageContext`]. Then `nodes`,
+//! `builds`, `pools`, `conditions`, `operator`, `disks`, `log_failures` and `upgrade` each examine one kind of evidence,
+//! and add symptoms to [`TriageFindings`].
 //! Their order matters, because each leaves out what an earlier one has reported. The symptoms of one class in one pool
 //! make one [`PoolTrouble`], which `culprit` and `advice` complete. The result is a [`TriageOutcome`].
 
 mod advice;
+mod builds;
 mod collector;
+pub mod conditions;
 mod culprit;
 mod disks;
 pub mod evidence;
@@ -18,6 +21,7 @@ mod pools;
 mod progress;
 pub mod state;
 pub mod trouble;
+pub mod upgrade;
 
 use jiff::Timestamp;
 
@@ -33,8 +37,10 @@ use crate::model::kind::ObjectKind;
 use crate::model::object::ObjectLookup;
 use crate::model::release::Release;
 use collector::TroubleCollector;
+use conditions::UnusualCondition;
 use state::{OperatorState, PoolState, RolloutPhase};
 use trouble::PoolTrouble;
+use upgrade::ClusterVersionState;
 
 /// The inputs of a triage, with what other modules have already found out about them.
 pub struct TriageRequest<'a> {
@@ -45,6 +51,8 @@ pub struct TriageRequest<'a> {
     /// The result of checking each node file system among the inputs against its config.
     pub drifts: &'a [NodeDrift],
     pub options: diff::DiffOptions,
+    /// The flags, such as `--context lab`, that chose the live cluster. The commands of a fix repeat them.
+    pub connection_flags: Vec<String>,
 }
 
 impl TriageRequest<'_> {
@@ -57,6 +65,9 @@ impl TriageRequest<'_> {
 pub struct TriageOutcome {
     pub pools: Vec<PoolState>,
     pub operator: Option<OperatorState>,
+    pub version: ClusterVersionState,
+    /// Every condition of the operator's objects that a healthy cluster does not have.
+    pub conditions: Vec<UnusualCondition>,
     pub troubles: Vec<PoolTrouble>,
     /// Why "no incident" may not be the whole truth.
     pub caveats: Caveats,
@@ -132,10 +143,16 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
     let mut findings = TriageFindings { caveats: explanation.caveats.clone(), ..TriageFindings::default() };
 
     nodes::examine(&context, &mut findings);
+    builds::examine(&context, &mut findings);
     let mut pools = pools::examine(&context, &mut findings);
+    conditions::examine(&context, &mut findings);
     let operator = operator::examine(&context, &mut findings);
     disks::examine(&context, &mut findings);
     log_failures::examine(&context, &mut findings);
+    if let Some(operator) = &operator {
+        operator::examine_progress(&context, operator, &pools, &mut findings);
+    }
+    let version = upgrade::examine(&context, &mut findings);
     nodes::remark_on_resting_nodes(&context, &mut findings);
     // The steps after `pools` may have found a trouble in a pool that looked fine.
     for pool in &mut pools {
@@ -149,8 +166,18 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
     let outdated =
         present.map(|name| format!("{name} exists in the cluster, so a report that it is missing is out of date."));
     let troubles = troubles.finish(&context);
-    let mut triage =
-        TriageOutcome { outdated_report: outdated, pools, operator, troubles, caveats, notes, clock: context.clock };
+    let conditions = conditions::list_unusual(&context, &troubles);
+    let mut triage = TriageOutcome {
+        outdated_report: outdated,
+        pools,
+        operator,
+        version,
+        conditions,
+        troubles,
+        caveats,
+        notes,
+        clock: context.clock,
+    };
     if triage.has_findings(explanation) || !triage.caveats.is_empty() {
         return Some(triage);
     }
@@ -158,7 +185,9 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
     // Nothing looks wrong. That means "healthy" only if the inputs show enough.
     if context.survey.nodes.is_empty() {
         let has_logs = bundle.reports.iter().any(|(reports, _)| reports.has_operator_messages());
-        let has_state = !triage.pools.is_empty() || triage.operator.is_some();
+        let has_conditions =
+            triage.operator.is_some() || triage.version.upgrade.is_some() || !triage.conditions.is_empty();
+        let has_state = !triage.pools.is_empty() || has_conditions;
         let has_renders =
             explanation.has_subject() || triage.outdated_report.is_some() || bundle.configs().next().is_some();
         if !has_state && !has_logs && !has_renders {

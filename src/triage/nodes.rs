@@ -29,7 +29,7 @@ const DRAIN_MINUTES: i64 = 10;
 pub(super) const REBOOT_MINUTES: i64 = 20;
 const BARE_METAL_REBOOT_MINUTES: i64 = 60;
 /// How long a whole update may take. This allows for a drain, an image pull over a slow link, and a reboot.
-const UPDATE_MINUTES: i64 = 120;
+pub(super) const UPDATE_MINUTES: i64 = 120;
 
 /// Why a node is stuck.
 struct NodeFault {

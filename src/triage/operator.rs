@@ -1,27 +1,30 @@
 //! This step of the triage reads the `machine-config` ClusterOperator. Its conditions mostly repeat a pool's trouble or
 //! wait for it to end, so they make a trouble only where nothing else has shown one.
 
+use super::conditions::ObjectCondition;
 use super::evidence::mentions_missing_render;
-use super::state::{ClusterOperatorCondition, OperatorState};
+use super::pools::PICK_MINUTES;
+use super::state::{OperatorState, PoolState, RolloutPhase};
 use super::trouble::TroubleSymptom;
 use super::{TriageContext, TriageFindings, nodes};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::model::caveat::OpenQuestion;
 use crate::model::kind::ObjectKind;
+use crate::model::names;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::status;
+
+/// How long the operator may be Progressing while no control-plane pool moves. It spends this time on its own pods,
+/// which it restarts on a tenth of the nodes at a time.
+const OWN_ROLLOUT_MINUTES: i64 = 60;
 
 /// Returns the operator's state if the inputs hold the ClusterOperator, and adds the troubles that only it shows.
 pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings) -> Option<OperatorState> {
     let operator = context.request.bundle.objects.last_with_kind(ObjectKind::ClusterOperator)?;
     let decided = status::conditions(operator).filter(|condition| !condition.is_unknown);
-    let conditions = decided.map(|condition| ClusterOperatorCondition {
-        name: condition.name.to_owned(),
-        holds: condition.is_true,
-        message: FailureMessage::plain_text(condition.message).into(),
-        since: condition.since(),
-    });
-    let state = OperatorState { conditions: conditions.collect() };
+    let state =
+        OperatorState { conditions: decided.map(|condition| ObjectCondition::new(operator, condition)).collect() };
     examine_pool_summaries(context, operator, findings);
 
     // The failures are read from the object, because `state` has their messages with the quoting taken off.
@@ -34,6 +37,42 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
         }
     }
     Some(state)
+}
+
+/// Adds a trouble if the operator has been Progressing for long, although the pools that it waits for stand still. This
+/// must run after all other troubles are known, since any of them would explain the wait.
+pub(super) fn examine_progress(
+    context: &TriageContext<'_>,
+    operator: &OperatorState,
+    pools: &[PoolState],
+    findings: &mut TriageFindings,
+) {
+    let Some(progress) = operator.progress() else { return };
+    let is_explained = findings.troubles.has_blocking() || context.request.explanation.has_findings();
+    if is_explained || context.survey.pools.is_empty() {
+        return;
+    }
+    // The operator waits for the control plane only. The workers may update long after it has finished.
+    let awaited: Vec<&PoolState> = pools.iter().filter(|pool| names::boots_from_bootstrap(&pool.name)).collect();
+    if awaited.iter().any(|pool| may_be_moving(context, pool)) {
+        return;
+    }
+    if context.clock.age(progress.since).is_none() {
+        findings.caveats.add(OpenQuestion::OperatorProgressUndated);
+    } else if context.clock.is_older_than(progress.since, OWN_ROLLOUT_MINUTES) {
+        let symptom = TroubleSymptom { condition: Some(progress.clone()), ..TroubleSymptom::new(None) };
+        match awaited.iter().find(|pool| pool.is_paused) {
+            Some(paused) => findings.troubles.add(FailureClass::Paused, Some(&paused.name), symptom),
+            None => findings.troubles.add(FailureClass::OperatorStalled, None, symptom),
+        }
+    }
+}
+
+/// Whether the pool is updating, may be, or has finished so recently that the operator need not have noticed.
+fn may_be_moving(context: &TriageContext<'_>, pool: &PoolState) -> bool {
+    let updated = context.survey.pool(&pool.name).and_then(|pool| status::find_condition(&pool.object, "Updated"));
+    let has_just_finished = context.clock.is_within(updated.and_then(|condition| condition.since()), PICK_MINUTES);
+    has_just_finished || matches!(pool.phase, RolloutPhase::Updating | RolloutPhase::Unknown)
 }
 
 /// The operator keeps a line on each pool in `status.extension`. That line stands in for a pool that the inputs lack.
@@ -57,7 +96,7 @@ fn is_accounted_for(context: &TriageContext<'_>, failure: &FailureMessage, findi
     match &failure.node {
         Some(node) => findings.troubles.has_node(node) || context.node_misses_render(node),
         None if failure.class == FailureClass::Unclassified => {
-            !findings.troubles.is_empty() || !explanation.incidents.is_empty() || !explanation.present.is_empty()
+            findings.troubles.has_blocking() || !explanation.incidents.is_empty() || !explanation.present.is_empty()
         }
         None => findings.troubles.iter().any(|trouble| trouble.class == failure.class),
     }
@@ -116,8 +155,9 @@ fn examine_failure(
         TroubleSymptom::from_failure(failure)
     };
     if class == FailureClass::NodeNotReady && !context.survey.nodes.is_empty() {
-        let text =
-            format!("The operator is {state}. Every node at hand is Ready, so a pod of the daemon itself is failing.");
+        let text = format!(
+            "The operator is {state}. Every node in the inputs is Ready, so a pod of the daemon itself is failing."
+        );
         findings.troubles.add(FailureClass::Unclassified, None, symptom.with_observation(text));
     } else {
         findings.troubles.add(class, pool.as_deref(), symptom.with_observation(format!("The operator is {state}.")));

@@ -1,10 +1,11 @@
 //! This step of the triage decides each pool's phase, and reports the troubles that only the pool's conditions and
 //! machine counts show.
 
+use super::conditions::{ConditionConcern, judge_condition};
 use super::evidence::mentions_missing_render;
 use super::state::{ManagedNode, NodeActivity, NodeState, PoolState, RolloutPhase};
 use super::trouble::TroubleSymptom;
-use super::{TriageContext, TriageFindings, nodes, progress};
+use super::{TriageContext, TriageFindings, builds, nodes, progress};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::tables::PoolRow;
 use crate::logs::message::{FailureMessage, MessageAuthor};
@@ -15,7 +16,7 @@ use crate::model::words::{distinct, pluralize};
 
 /// How long a pool may have no node updating. The controller picks the next node within seconds, but a dump takes a
 /// while to gather.
-const PICK_MINUTES: i64 = 10;
+pub(super) const PICK_MINUTES: i64 = 10;
 
 /// Returns the state of every pool that the inputs hold, or that a node or a pasted table names, sorted by name.
 pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings) -> Vec<PoolState> {
@@ -112,7 +113,7 @@ fn examine_pool(context: &TriageContext<'_>, pool: &Pool, findings: &mut TriageF
         has_failing_node || reports_missing_render || misses_render || findings.troubles.has_pool(name);
     if degraded > 0 && !is_cause_known {
         let text =
-            format!("The pool counts {}, and no node at hand says why.", pluralize(degraded, "degraded machine"));
+            format!("The pool counts {}, and no node in the inputs says why.", pluralize(degraded, "degraded machine"));
         findings.troubles.add(FailureClass::Unclassified, Some(name), TroubleSymptom::new(None).with_observation(text));
     }
     state.phase = if misses_render || findings.troubles.has_pool(name) {
@@ -120,7 +121,7 @@ fn examine_pool(context: &TriageContext<'_>, pool: &Pool, findings: &mut TriageF
     } else if state.is_paused {
         note_waiting_update(&state, findings);
         RolloutPhase::Paused
-    } else if state.nodes.iter().any(|node| node.activity.is_busy()) || is_building_image(pool) {
+    } else if state.nodes.iter().any(|node| node.activity.is_busy()) || is_building_image(context, pool) {
         RolloutPhase::Updating
     } else if count_behind(&state.nodes) > 0 {
         examine_idle_pool(context, pool, &state, findings)
@@ -130,12 +131,12 @@ fn examine_pool(context: &TriageContext<'_>, pool: &Pool, findings: &mut TriageF
     state
 }
 
-/// Adds the troubles that the pool's `…Degraded` conditions report and that no node has shown already. Returns
+/// Adds the troubles that the pool's failing conditions report and that no node has shown already. Returns
 /// whether one of the conditions is about a missing render.
 fn examine_conditions(context: &TriageContext<'_>, pool: &Pool, findings: &mut TriageFindings) -> bool {
     let name = pool.name();
     let mut degraded: Vec<StatusCondition<'_>> = status::conditions(&pool.object)
-        .filter(|condition| condition.is_true && condition.name.ends_with("Degraded"))
+        .filter(|condition| judge_condition(*condition) == Some(ConditionConcern::Failure))
         .collect();
     // `Degraded` itself only sums up the others, so it comes last.
     degraded.sort_by_key(|condition| condition.name == "Degraded");
@@ -143,11 +144,11 @@ fn examine_conditions(context: &TriageContext<'_>, pool: &Pool, findings: &mut T
     for condition in degraded {
         let author = if condition.name == "RenderDegraded" { MessageAuthor::Renderer } else { MessageAuthor::Unknown };
         let implied_class = match condition.name {
-            "ImageBuildDegraded" => Some(FailureClass::ImageBuild),
+            "ImageBuildDegraded" | "BuildFailed" | "BuildInterrupted" => Some(FailureClass::ImageBuild),
             "PinnedImageSetsDegraded" => Some(FailureClass::PinnedImages),
             _ => None,
         };
-        let repeats_nodes = author == MessageAuthor::Unknown && implied_class.is_none();
+        let repeats_nodes = matches!(condition.name, "Degraded" | "NodeDegraded");
         let message = if condition.message.is_empty() { condition.reason } else { condition.message };
         for failure in FailureMessage::parse_all(message, author) {
             if mentions_missing_render(failure.text.for_parsing()) {
@@ -163,7 +164,7 @@ fn examine_conditions(context: &TriageContext<'_>, pool: &Pool, findings: &mut T
             }
             let class = implied_class.unwrap_or(failure.class);
             if failure.text.is_empty() {
-                let text = format!("Its {} condition is true, with no message.", condition.name);
+                let text = format!("The pool's {} condition reports a failure, with no message.", condition.name);
                 findings.troubles.add(class, Some(name), TroubleSymptom::new(None).with_observation(text));
             } else if failure.class == FailureClass::DiskFull {
                 findings.troubles.add(FailureClass::DiskFull, Some(name), TroubleSymptom::from_failure(failure));
@@ -186,12 +187,13 @@ fn note_waiting_update(state: &PoolState, findings: &mut TriageFindings) {
 }
 
 /// Whether a layered pool is waiting for its OS image to be built.
-fn is_building_image(pool: &Pool) -> bool {
-    status::conditions(&pool.object).any(|condition| match condition.name {
+fn is_building_image(context: &TriageContext<'_>, pool: &Pool) -> bool {
+    let is_said_by_pool = status::conditions(&pool.object).any(|condition| match condition.name {
         "Building" | "BuildPending" => condition.is_true,
         "Updating" => condition.message.starts_with("Pool is waiting for"),
         _ => false,
-    })
+    });
+    is_said_by_pool || builds::is_building(context, pool.name())
 }
 
 /// Decides the phase of a pool in which some nodes are behind and none is updating.

@@ -3,8 +3,8 @@
 
 use jiff::Timestamp;
 
+use super::conditions::ObjectCondition;
 use crate::cluster::membership::{self, PoolMembership};
-use crate::content::secrets::InputText;
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
@@ -108,35 +108,14 @@ pub struct NodeState {
 /// The state of the `machine-config` ClusterOperator.
 #[derive(Clone, Debug)]
 pub struct OperatorState {
-    pub conditions: Vec<ClusterOperatorCondition>,
+    /// Its conditions whose status is either true or false.
+    pub conditions: Vec<ObjectCondition>,
 }
 
-/// A condition of the ClusterOperator whose status is either true or false.
-#[derive(Clone, Debug)]
-pub struct ClusterOperatorCondition {
-    pub name: String,
-    pub holds: bool,
-    pub message: InputText,
-    pub since: Option<Timestamp>,
-}
-
-impl ClusterOperatorCondition {
-    /// Whether the condition says that the operator is degraded or unavailable.
-    pub fn is_failure(&self) -> bool {
-        match self.name.as_str() {
-            "Degraded" => self.holds,
-            "Available" => !self.holds,
-            _ => false,
-        }
-    }
-
-    /// Whether the condition has another status than in a healthy cluster at rest.
-    pub fn is_unusual(&self) -> bool {
-        match self.name.as_str() {
-            "Progressing" => self.holds,
-            "Upgradeable" => !self.holds,
-            _ => self.is_failure(),
-        }
+impl OperatorState {
+    /// The `Progressing` condition, if the operator is on its way to a new version.
+    pub fn progress(&self) -> Option<&ObjectCondition> {
+        self.conditions.iter().find(|condition| condition.name == "Progressing" && condition.status == Some(true))
     }
 }
 

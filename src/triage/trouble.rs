@@ -1,6 +1,7 @@
 //! A [`PoolTrouble`] is one class of failure in one pool. This file defines it and its parts: the symptoms that show
 //! it, the culprits behind it, and the advice on how to repair it.
 
+use super::conditions::ObjectCondition;
 use super::evidence::QuotedFailure;
 use crate::diff::change::SpecChange;
 use crate::logs::message::FailureMessage;
@@ -20,6 +21,8 @@ pub struct TroubleSymptom {
     pub observation: Option<String>,
     /// The changes that lead from the node's config to what is on its disk.
     pub drift: Vec<SpecChange>,
+    /// The condition that shows the trouble, if that is one of an object other than a node or a pool.
+    pub condition: Option<ObjectCondition>,
 }
 
 impl TroubleSymptom {
@@ -30,6 +33,7 @@ impl TroubleSymptom {
             evidence: Vec::new(),
             observation: None,
             drift: Vec::new(),
+            condition: None,
         }
     }
 
@@ -70,6 +74,8 @@ pub struct PoolTrouble {
     /// The symptoms, of which there is always at least one.
     pub symptoms: Vec<TroubleSymptom>,
     pub culprits: Vec<TroubleCulprit>,
+    /// The sources that set something which the message names, although the failing update does not change it.
+    pub unchanged_sources: Vec<TroubleCulprit>,
     /// The update of the first node, if that update may have caused the trouble.
     pub update: Option<SuspectUpdate>,
     pub advice: RepairAdvice,
@@ -79,6 +85,16 @@ impl PoolTrouble {
     /// The symptom that stands for all where only one can be used, as in the commands of the advice.
     pub(super) fn first_symptom(&self) -> &TroubleSymptom {
         &self.symptoms[0]
+    }
+
+    /// Whether the trouble can keep a pool or the operator from finishing. A refused input only goes unused.
+    pub(super) fn is_blocking(&self) -> bool {
+        self.class != FailureClass::InputRefused
+    }
+
+    /// Whether one of the first node's messages contains `words`.
+    pub(super) fn message_contains(&self, words: &str) -> bool {
+        self.first_symptom().failures().any(|failure| failure.text.contains(words))
     }
 
     pub fn node_names(&self) -> Vec<&str> {
@@ -101,8 +117,15 @@ pub struct TroubleCulprit {
     pub location: Option<String>,
     /// What the object has to do with the trouble, as a predicate that follows its name: "sets /etc/motd".
     pub involvement: String,
-    /// An operator generates the object, so an edit to it would not last.
-    pub is_generated: bool,
+    pub role: CulpritRole,
+}
+
+/// Whether an object is to blame for a trouble.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CulpritRole {
+    Cause,
+    /// The object is not at fault, but the fix needs it, like the source of a file that someone edited on a node.
+    Involved,
 }
 
 /// An update from one render to another that is suspected of causing a trouble.
@@ -112,13 +135,18 @@ pub struct SuspectUpdate {
     pub to: String,
     /// What the update changes. The list is empty if the inputs lack either render.
     pub changes: Vec<SpecChange>,
+    /// The daemon still checks the node against `from`, and fails because the node already has a part of `to`.
+    pub is_half_applied: bool,
+    /// The CRI-O drop-in that selects runc, if the OS that the update brings has no runc.
+    pub unusable_runc_dropin: Option<String>,
 }
 
 /// What to do about a trouble, and what can go wrong in doing it.
 #[derive(Clone, Debug, Default)]
 pub struct RepairAdvice {
     pub action: String,
-    /// Shell commands for the first node. A word in capitals stands for a name that the inputs do not give.
+    /// Shell commands for the first node. A word in capitals stands for a name that the inputs do not give. Steps that
+    /// must not run after a failed one are joined by `&&` into one command.
     pub commands: Vec<String>,
     pub risk: String,
 }

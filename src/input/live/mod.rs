@@ -13,7 +13,7 @@ use subprocess::Exec;
 
 use super::problem::{InputProblem, ProblemKind};
 use super::process::{self, ProgramError, ProgramLimits};
-use crate::model::kind::{API_KINDS, ObjectKind};
+use crate::model::kind::{API_KINDS, MACHINE_CONFIG_GROUP, ObjectKind};
 use crate::model::names::TUNING_NAMESPACE;
 use answer::{ClientFailure, ExpectedResponse};
 
@@ -22,6 +22,8 @@ const CLIENTS: [&str; 2] = ["oc", "kubectl"];
 const CALLS_AT_ONCE: usize = 4;
 /// The kinds without which no command has an answer.
 const REQUIRED_KINDS: [ObjectKind; 3] = [ObjectKind::Node, ObjectKind::MachineConfig, ObjectKind::Pool];
+/// The operator's resources that affect no render, and that only say how an update is going.
+const STATUS_RESOURCES: [&str; 3] = ["machineosbuilds", "machineconfignodes", "pinnedimagesets"];
 
 /// How to reach a cluster, and what to read from it.
 #[derive(Clone, Debug)]
@@ -40,6 +42,8 @@ pub struct WantedResources {
     pub kinds: Vec<ObjectKind>,
     /// The namespace and the name of each ConfigMap to get.
     pub config_maps: Vec<(&'static str, &'static str)>,
+    /// Whether to list the [`STATUS_RESOURCES`] too.
+    pub includes_status: bool,
 }
 
 /// Why a cluster could not be read.
@@ -93,6 +97,18 @@ pub(super) fn display_path(resource: &str) -> String {
 }
 
 impl LiveCluster {
+    /// The flags with which `oc`, or mclens itself, reaches this same cluster.
+    pub fn connection_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        if let Some(context) = &self.context {
+            flags.extend(["--context".to_owned(), context.clone()]);
+        }
+        if let Some(path) = &self.kubeconfig {
+            flags.extend(["--kubeconfig".to_owned(), path.display().to_string()]);
+        }
+        flags
+    }
+
     pub(super) fn fetch(&self) -> Result<FetchedResources, LiveError> {
         let queries = self.queries();
         // Nodes go first and alone: every cluster has them, so a failure there is about the connection.
@@ -139,6 +155,17 @@ impl LiveCluster {
                     queries.push(query(None))
                 }
                 _ => {}
+            }
+        }
+        if self.wanted.includes_status {
+            for plural in STATUS_RESOURCES {
+                let resource = format!("{plural}.{MACHINE_CONFIG_GROUP}");
+                queries.push(ResourceQuery {
+                    kind: ObjectKind::Other,
+                    group: MACHINE_CONFIG_GROUP,
+                    resource,
+                    object: None,
+                });
             }
         }
         queries.sort_by_key(|query| (query.kind != ObjectKind::Node, !REQUIRED_KINDS.contains(&query.kind)));

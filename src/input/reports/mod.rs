@@ -50,6 +50,8 @@ pub struct FileReports {
     pub pod: Option<String>,
     pub pods: Vec<ScheduledPod>,
     pub budgets: Vec<DisruptionBudget>,
+    /// The operator's objects that have conditions and affect no render, such as MachineOSBuilds.
+    pub status_objects: Vec<KubeObject>,
     /// A time at which the cluster was seen: that of a must-gather, or of the last event.
     pub observed_at: Option<Timestamp>,
 }
@@ -149,6 +151,7 @@ impl FileReports {
     pub fn has_operator_messages(&self) -> bool {
         !self.mentions.is_empty()
             || !self.pasted.is_empty()
+            || !self.status_objects.is_empty()
             || self.log.entries.iter().any(|entry| is_operator_message(&entry.message))
     }
 
@@ -161,6 +164,7 @@ impl FileReports {
             && self.log.entries.is_empty()
             && self.pods.is_empty()
             && self.budgets.is_empty()
+            && self.status_objects.is_empty()
             && self.observed_at.is_none()
     }
 }

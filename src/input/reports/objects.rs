@@ -6,6 +6,7 @@ use super::FileReports;
 use crate::logs::log::line::LogTime;
 use crate::logs::log::step::{UpdateStep, first_render_name};
 use crate::logs::log::{LogEntry, LogMessage};
+use crate::model::kind::{MACHINE_CONFIG_GROUP, ObjectKind};
 use crate::model::object::{InputOrigin, KubeObject};
 use crate::model::status;
 use crate::model::tree::JsonTree;
@@ -33,6 +34,10 @@ pub struct DisruptionBudget {
 
 /// Adds `object` to `reports` if it is of a kind that tells of updates.
 pub(super) fn note_object(object: &KubeObject, reports: &mut FileReports) {
+    let is_other_operator_kind = object.kind == ObjectKind::Other && object.identity().0 == MACHINE_CONFIG_GROUP;
+    if is_other_operator_kind && status::conditions(object).next().is_some() {
+        reports.status_objects.push(object.clone());
+    }
     match object.kind_name() {
         "Event" => note_event(&object.tree, reports),
         "MachineConfigNode" => note_node_conditions(object, reports),

@@ -65,7 +65,11 @@ classes! {
     PoolConflict "pool-conflict" "a node matches pools that exclude each other, and so is in none",
     ImageBuild "image-build" "the pool's OS image does not build",
     PinnedImages "pinned-images" "a pinned image cannot be fetched",
-    Unclassified "unclassified" "machine-config is stuck, and nothing at hand says why",
+    InputRefused "input-refused" "the operator refuses some kubelet or runtime settings, so they are not applied",
+    BootImageUpdate "boot-image-update" "the boot image of a MachineSet cannot be updated",
+    FailingCondition "failing-condition" "some of the operator's objects report a failure",
+    OperatorStalled "operator-stalled" "the operator does not finish its update, and no control-plane node is updating",
+    Unclassified "unclassified" "machine-config is stuck, and nothing in the inputs says why",
 }
 
 impl FailureClass {

@@ -38,6 +38,8 @@ pub enum OpenQuestion {
         file: Arc<str>,
         class: &'static str,
     },
+    /// The operator is Progressing while no control-plane pool moves, and the inputs do not show since when.
+    OperatorProgressUndated,
     NoNodes,
     /// The inputs hold messages without a failure, and no nodes or pools.
     OnlyHarmlessMessages,

@@ -48,6 +48,10 @@ pub(super) fn wording(question: &OpenQuestion) -> CaveatWording {
         FailureOnlyInText { file, class } => say(&format!(
             "the text in {file} reports {class}, which the cluster's objects do not show; one of them is out of date"
         )),
+        OperatorProgressUndated => say(
+            "the operator is Progressing while no control-plane node updates, and the inputs do not show since when",
+        )
+        .with_remedy("add a must-gather, or pass --cluster"),
         NoNodes => say("the inputs hold no nodes, and a pool can be stuck with no condition to show it")
             .with_remedy("add `oc get nodes -o yaml`"),
         OnlyHarmlessMessages => say("no failure stands in the messages at hand, but the inputs hold no nodes or pools")

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::common::convert_all;
 use super::incident::{ExplainExtrasJson, InvestigationJson};
-use super::triage::{OperatorConditionJson, PoolStateJson, TroubleJson};
+use super::triage::{ClusterUpgradeJson, ObjectConditionJson, OperatorConditionJson, PoolStateJson, TroubleJson};
 use crate::explain::incident::IncidentKind;
 use crate::report::caveats::wording;
 use crate::report::views::explain::ExplainReport;
@@ -21,6 +21,9 @@ pub struct ExplainJson {
     pools: Vec<PoolStateJson>,
     /// The conditions of the machine-config ClusterOperator.
     operator: Vec<OperatorConditionJson>,
+    /// The conditions of the operator's objects, and of the ClusterVersion, that a healthy cluster at rest does not have.
+    conditions: Vec<ObjectConditionJson>,
+    upgrade: Option<ClusterUpgradeJson>,
     /// The newest time in the inputs, against which ages are measured.
     gathered: Option<String>,
     notes: Vec<String>,
@@ -77,6 +80,10 @@ impl From<&ExplainReport<'_>> for ExplainJson {
             extras: ExplainExtrasJson::from_explanation(report.explanation),
             pools: convert_all(&triage.pools),
             operator: convert_all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
+            conditions: convert_all(
+                triage.conditions.iter().map(|unusual| &unusual.condition).chain(&triage.version.conditions),
+            ),
+            upgrade: triage.version.upgrade.as_ref().map(Into::into),
             gathered: triage.clock.now.map(|time| time.to_string()),
             notes: triage.notes.iter().chain(&triage.outdated_report).cloned().collect(),
         }

@@ -10,7 +10,7 @@ use super::common::{ChangeJson, convert_all, mirror_enum};
 use crate::content::secrets::mark_as_input;
 use crate::logs::message::class;
 use crate::report::views::trouble::shown_name;
-use crate::triage::{evidence, state, trouble};
+use crate::triage::{conditions, evidence, state, trouble, upgrade};
 
 /// A failure class, which is written as its id. The schema lists all ids.
 pub struct FailureClassJson(pub class::FailureClass);
@@ -57,8 +57,7 @@ impl From<class::FailureClass> for TroubleReasonJson {
             Irreconcilable => Self::Irreconcilable,
             Drain | DrainWebhook | DrainTerminating => Self::Drain,
             OsUpdate | ImagePolicy | OsRebase | OsPackages | Extension | KargsUpdate | RpmOstreeDown => Self::OsUpdate,
-            DiskFull | FileWrite | FileOwner | UnitEnable | ServiceReload | RebootFailed | ApiError | NodeCordoned
-            | Paused | PoolConflict | ImageBuild | PinnedImages | Unclassified => Self::Unclassified,
+            _ => Self::Unclassified,
         }
     }
 }
@@ -79,6 +78,8 @@ pub struct TroubleJson {
     /// One for each node, or for the pool.
     symptoms: Vec<SymptomJson>,
     culprits: Vec<CulpritJson>,
+    /// The sources that set something which the message names, although the failing update does not change it.
+    unchanged_sources: Vec<CulpritJson>,
     /// The first node's update, where that is a suspect.
     update: Option<SuspectUpdateJson>,
     fix: Option<RepairAdviceJson>,
@@ -98,6 +99,8 @@ struct SymptomJson {
     evidence: Vec<QuotedFailureJson>,
     /// From the node's config to its disk, if its tree is among the inputs.
     drift: Vec<ChangeJson>,
+    /// The condition that shows the trouble, if that is not a node's or a pool's.
+    condition: Option<ObjectConditionJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -119,6 +122,7 @@ struct QuotedFailureJson {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 #[schemars(rename = "Culprit")]
 struct CulpritJson {
     kind: String,
@@ -126,6 +130,8 @@ struct CulpritJson {
     /// The file and line.
     place: Option<String>,
     description: String,
+    /// False for an object that is only involved, such as the source of a file that was edited on a node.
+    is_cause: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -159,15 +165,19 @@ impl From<&evidence::QuotedFailure> for QuotedFailureJson {
 impl From<&trouble::TroubleSymptom> for SymptomJson {
     fn from(symptom: &trouble::TroubleSymptom) -> Self {
         let subjects = symptom.subjects().into_iter();
+        let condition = symptom.condition.as_ref();
+        let failure_text = symptom.failures().next().map(|failure| &failure.text);
+        let message = failure_text.or(condition.map(|condition| &condition.message));
         Self {
             node: symptom.node.clone(),
-            message: symptom.failures().next().map(|failure| failure.text.to_string()),
+            message: message.map(ToString::to_string),
             observed: symptom.observation.clone(),
             subjects: subjects
                 .map(|subject| FailureSubjectJson { kind: subject.role.noun().to_owned(), name: shown_name(subject) })
                 .collect(),
             evidence: convert_all(&symptom.evidence),
             drift: convert_all(&symptom.drift),
+            condition: condition.map(Into::into),
         }
     }
 }
@@ -175,7 +185,13 @@ impl From<&trouble::TroubleSymptom> for SymptomJson {
 impl From<&trouble::TroubleCulprit> for CulpritJson {
     fn from(culprit: &trouble::TroubleCulprit) -> Self {
         let culprit = culprit.clone();
-        Self { kind: culprit.kind, name: culprit.name, place: culprit.location, description: culprit.involvement }
+        Self {
+            kind: culprit.kind,
+            name: culprit.name,
+            place: culprit.location,
+            description: culprit.involvement,
+            is_cause: culprit.role == trouble::CulpritRole::Cause,
+        }
     }
 }
 
@@ -189,6 +205,7 @@ impl From<&trouble::PoolTrouble> for TroubleJson {
             message: symptoms.first().and_then(|first| first.message.clone().or(first.observed.clone())),
             symptoms,
             culprits: convert_all(&trouble.culprits),
+            unchanged_sources: convert_all(&trouble.unchanged_sources),
             update: trouble.update.as_ref().map(|update| SuspectUpdateJson {
                 from: update.from.clone(),
                 to: update.to.clone(),
@@ -265,17 +282,68 @@ impl From<&state::PoolState> for PoolStateJson {
 pub struct OperatorConditionJson {
     r#type: String,
     status: bool,
+    reason: String,
     message: String,
     since: Option<String>,
 }
 
-impl From<&state::ClusterOperatorCondition> for OperatorConditionJson {
-    fn from(condition: &state::ClusterOperatorCondition) -> Self {
+impl From<&conditions::ObjectCondition> for OperatorConditionJson {
+    fn from(condition: &conditions::ObjectCondition) -> Self {
         Self {
             r#type: condition.name.clone(),
-            status: condition.holds,
+            status: condition.status == Some(true),
+            reason: condition.reason.clone(),
             message: condition.message.to_string(),
             since: format_time(condition.since),
         }
+    }
+}
+
+/// One condition of one object.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Condition")]
+pub struct ObjectConditionJson {
+    kind: String,
+    /// The object's name.
+    name: String,
+    r#type: String,
+    /// `True`, `False` or `Unknown`.
+    status: String,
+    reason: String,
+    message: String,
+    since: Option<String>,
+}
+
+impl From<&conditions::ObjectCondition> for ObjectConditionJson {
+    fn from(condition: &conditions::ObjectCondition) -> Self {
+        Self {
+            kind: condition.kind.clone(),
+            name: condition.object.clone(),
+            r#type: condition.name.clone(),
+            status: condition.status_word().to_owned(),
+            reason: condition.reason.clone(),
+            message: condition.message.to_string(),
+            since: format_time(condition.since),
+        }
+    }
+}
+
+/// An upgrade or an install that is under way.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Upgrade")]
+pub struct ClusterUpgradeJson {
+    /// Null for an install.
+    from: Option<String>,
+    to: String,
+    since: Option<String>,
+    /// The ClusterOperators that it waits for.
+    waits_for: Vec<String>,
+}
+
+impl From<&upgrade::ClusterUpgrade> for ClusterUpgradeJson {
+    fn from(upgrade: &upgrade::ClusterUpgrade) -> Self {
+        let upgrade::ClusterUpgrade { from, to, since, waits_for } = upgrade.clone();
+        Self { from, to, since: format_time(since), waits_for }
     }
 }

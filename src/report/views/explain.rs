@@ -4,12 +4,13 @@
 use super::changes::ChangeLimits;
 use super::incident::IncidentWriter;
 use super::state;
-use super::trouble::{self, TroubleLimits};
+use super::stuck::{self, StuckLayout};
+use super::trouble::TroubleLimits;
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::{SecretMasking, mark_as_input};
 use crate::explain::Explanation;
 use crate::explain::identity::ClusterIdentity;
-use crate::model::words::{join_present, pluralize};
+use crate::model::words::join_present;
 use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::triage::TriageOutcome;
@@ -111,7 +112,8 @@ impl ExplainReport<'_> {
         incident_writer.write_all(&mut page, explanation, layout.changes, layout.change_limits);
         // Beside a missing render, the state is told only where something else is wrong too.
         if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
-            self.write_troubles(&mut page, layout);
+            let ExplainLayout { troubles, trouble_limits, nodes, .. } = layout;
+            stuck::write(&mut page, triage, explanation, StuckLayout { troubles, trouble_limits, nodes }, self.secrets);
         }
         page.gap();
         let notes = self.caveat_sentences().chain(triage.notes.iter().chain(&triage.outdated_report).cloned());
@@ -139,48 +141,6 @@ impl ExplainReport<'_> {
 
     fn caveat_sentences(&self) -> impl Iterator<Item = String> {
         self.triage.caveats.iter().map(|caveat| caveats::wording(&caveat.reason).sentences())
-    }
-
-    /// Writes the state of the pools, and then what is wrong with each stuck one.
-    fn write_troubles(&self, page: &mut ReportPage, layout: ExplainLayout) {
-        /// Past this many, the troubles that are not told in full are only counted.
-        const MOST_HEADLINES: usize = 5;
-        let triage = self.triage;
-        let troubles = &self.triage.troubles;
-        page.gap();
-        match troubles.as_slice() {
-            [] => {}
-            [only] => page.push(PageBlock::Verdict(TextTone::Bad, trouble::headline(only))),
-            _ => page.push(PageBlock::Verdict(
-                TextTone::Bad,
-                format!("Stuck: {}", pluralize(troubles.len(), "separate fault")),
-            )),
-        }
-        page.gap();
-        state::write(page, triage, layout.nodes, self.secrets);
-        let has_nodes = triage.pools.iter().any(|pool| pool.target.is_some() || !pool.nodes.is_empty());
-        if !self.explanation.has_findings() && self.explanation.caveats.is_empty() && has_nodes {
-            page.paragraph(TextTone::Plain, "", "No render is missing.");
-        }
-        let (in_full, rest) = troubles.split_at(troubles.len().min(layout.troubles));
-        for trouble in in_full {
-            page.gap();
-            if troubles.len() > 1 {
-                page.push(PageBlock::Verdict(TextTone::Bad, trouble::headline(trouble)));
-            }
-            trouble::write(page, trouble, layout.trouble_limits, self.secrets);
-        }
-        page.gap();
-        if troubles.len() > 1 {
-            for trouble in rest.iter().take(MOST_HEADLINES) {
-                page.line(TextTone::Bad, "Also:", trouble::headline(trouble));
-            }
-        }
-        if !rest.is_empty() {
-            let unnamed = rest.len().saturating_sub(MOST_HEADLINES);
-            let more = if unnamed > 0 { format!("And {unnamed} more. ") } else { String::new() };
-            page.line(TextTone::Quiet, "", format!("{more}`-o markdown` tells each in full."));
-        }
     }
 
     /// Fills the page for inputs in which nothing is wrong. If there is little to say, that takes one line.

@@ -1,6 +1,6 @@
 //! This module lays out each command's result for people to read, as a [`ReportPage`]. Most commands have a file of
-//! their own name. `changes` shows the changes between two configs for all of them, and `incident`, `state` and
-//! `trouble` are the parts of the report of `explain`.
+//! their own name. `changes` shows the changes between two configs for all of them, and `incident`, `state`,
+//! `stuck` and `trouble` are the parts of the report of `explain`.
 
 mod changes;
 pub mod check;
@@ -14,6 +14,7 @@ pub mod recover;
 pub mod rules;
 pub mod show;
 mod state;
+mod stuck;
 pub mod trouble;
 pub mod verify;
 

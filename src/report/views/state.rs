@@ -1,4 +1,4 @@
-//! This file describes the state of the pools, their nodes and the operator, for `explain`.
+//! This file describes the state of the pools, their nodes, the operator and any upgrade, for `explain`.
 
 use crate::cluster::clock::{InputClock, format_age};
 use crate::content::secrets::SecretMasking;
@@ -6,42 +6,71 @@ use crate::model::names::RenderName;
 use crate::model::words::{join_present, join_with_and, pluralize, truncate_with_ellipsis};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::triage::TriageOutcome;
-use crate::triage::state::{ClusterOperatorCondition, NodeActivity, NodeState, PoolState, RolloutPhase};
+use crate::triage::conditions::ObjectCondition;
+use crate::triage::state::{NodeActivity, NodeState, OperatorState, PoolState, RolloutPhase};
+use crate::triage::upgrade::ClusterUpgrade;
 
 /// Returns the verdict on a cluster in which nothing is wrong and nothing is in doubt.
 pub fn verdict(triage: &TriageOutcome) -> String {
-    let pool_names = |phase| join_with_and(triage.pools_in(phase).map(|pool| &pool.name), 4);
-    let updating = pool_names(RolloutPhase::Updating);
-    let paused = pool_names(RolloutPhase::Paused);
     let nodes = pluralize(triage.pools.iter().filter_map(|pool| Some(pool.progress?.1)).sum(), "node");
-    let is_progressing = triage
-        .operator
-        .iter()
-        .flat_map(|operator| &operator.conditions)
-        .any(|condition| condition.name == "Progressing" && condition.holds);
-    match (updating.is_empty(), paused.is_empty()) {
-        (false, true) => format!("Updating: {updating}. Nothing is stuck."),
-        (false, false) => format!("Updating: {updating}. Paused: {paused}. Nothing is stuck."),
-        (true, false) => format!("Paused: {paused}. Nothing is stuck."),
-        (true, true) if is_progressing => "Updating: the operator itself. Nothing is stuck.".to_owned(),
-        (true, true) if !triage.notes.is_empty() => {
-            format!("Up to date: {nodes} in {}. Nothing is stuck.", pluralize(triage.pools.len(), "pool"))
+    let pools = pluralize(triage.pools.len(), "pool");
+    if is_plain(triage) && triage.notes.is_empty() {
+        return format!("Healthy: {nodes} in {pools}, all up to date, and no render is missing.");
+    }
+    let mut sentences = Vec::new();
+    if let Some(upgrade) = &triage.version.upgrade {
+        sentences.push(describe_upgrade(upgrade));
+    }
+    for (phase, label) in [(RolloutPhase::Updating, "Updating"), (RolloutPhase::Paused, "Paused")] {
+        let names = join_with_and(triage.pools_in(phase).map(|pool| &pool.name), 4);
+        if !names.is_empty() {
+            sentences.push(format!("{label}: {names}."));
         }
-        (true, true) => format!(
-            "Healthy: {nodes} in {}, all up to date, and no render is missing.",
-            pluralize(triage.pools.len(), "pool")
-        ),
+    }
+    if sentences.is_empty() {
+        let is_progressing = triage.operator.as_ref().and_then(OperatorState::progress).is_some();
+        sentences.push(if is_progressing {
+            "Updating: the operator itself.".to_owned()
+        } else {
+            format!("Up to date: {nodes} in {pools}.")
+        });
+    }
+    // mclens does not look at the other operators, so it cannot speak for an upgrade as a whole.
+    let all_clear = if triage.version.upgrade.is_some() { "No pool is stuck" } else { "Nothing is stuck" };
+    let warning = triage.conditions.first().map(|unusual| &unusual.condition);
+    sentences.push(match (triage.version.failure(), warning) {
+        (Some(failure), _) => format!("No pool is stuck, but the ClusterVersion reports {}.", failure.label()),
+        (None, Some(warning)) => {
+            format!("{all_clear}, but {} {} reports {}.", warning.kind, warning.object, warning.label())
+        }
+        (None, None) => format!("{all_clear}."),
+    });
+    sentences.join(" ")
+}
+
+fn describe_upgrade(upgrade: &ClusterUpgrade) -> String {
+    let what = match &upgrade.from {
+        Some(from) => format!("The cluster is upgrading from {from} to {}", upgrade.to),
+        None => format!("The install of {} has not finished", upgrade.to),
+    };
+    if upgrade.waits_for.is_empty() {
+        format!("{what}.")
+    } else {
+        format!("{what}, and waits for {}.", join_with_and(&upgrade.waits_for, 3))
     }
 }
 
 /// Whether the verdict says all that there is to say.
 pub fn is_plain(triage: &TriageOutcome) -> bool {
     triage.pools.iter().all(|pool| pool.phase == RolloutPhase::Healthy && pool.nodes.is_empty())
-        && !triage.operator.iter().flat_map(|operator| &operator.conditions).any(|condition| condition.is_unusual())
+        && triage.operator.as_ref().and_then(OperatorState::progress).is_none()
+        && triage.conditions.is_empty()
+        && triage.version.upgrade.is_none()
+        && triage.version.conditions.is_empty()
 }
 
-/// Writes a line for each pool, the worst first, and one for the operator. `most` limits the lines on each pool's
-/// nodes, and with it how many pools and how much of each message are shown.
+/// Writes a line for each pool, the worst first, then the operator, any upgrade and other unusual conditions. `most`
+/// limits the lines on each pool's nodes, and with it how many pools and how much of each message are shown.
 pub fn write(page: &mut ReportPage, triage: &TriageOutcome, most: usize, secrets: SecretMasking) {
     let mut pools: Vec<&PoolState> = triage.pools.iter().collect();
     pools.sort_by_key(|pool| std::cmp::Reverse(pool.phase));
@@ -69,43 +98,104 @@ pub fn write(page: &mut ReportPage, triage: &TriageOutcome, most: usize, secrets
             format!("And {} more, {phase} {}.", pluralize(rest.len(), "pool"), worst.phase.label()),
         );
     }
+    let writer = ConditionWriter { clock: triage.clock, most, secrets };
     if let Some(operator) = &triage.operator {
-        write_operator(page, &operator.conditions, triage.clock, most, secrets);
+        writer.write_operator(page, operator);
     }
+    writer.write_cluster_version(page, triage);
+    writer.write_untold(page, triage);
 }
 
-/// Writes whether the ClusterOperator is Available, and its unusual conditions with their messages.
-fn write_operator(
-    page: &mut ReportPage,
-    conditions: &[ClusterOperatorCondition],
+/// Writes the conditions of the operator and of its objects.
+struct ConditionWriter {
     clock: InputClock,
+    /// The limit on lists, which is `usize::MAX` in a full report.
     most: usize,
     secrets: SecretMasking,
-) {
-    let unusual = || conditions.iter().filter(|condition| condition.is_unusual());
-    let shown = conditions.iter().filter(|condition| condition.is_unusual() || condition.name == "Available");
-    let summary = shown.map(|condition| describe_condition(condition, clock)).collect::<Vec<_>>().join(", ");
-    let tone = if unusual().any(ClusterOperatorCondition::is_failure) { TextTone::Bad } else { TextTone::Good };
-    page.line(tone, "Operator:", if summary.is_empty() { "not Degraded" } else { &summary });
-    for condition in unusual().filter(|condition| !condition.message.is_empty()) {
-        // A failure's message is shown with its trouble, so only the full report repeats it here.
-        let fits_brief_report = !condition.is_failure() && most > 2;
-        if most == usize::MAX || fits_brief_report {
-            let masked = secrets.mask_message(&condition.message.to_string());
-            let one_line = masked.split_whitespace().collect::<Vec<_>>().join(" ");
-            let message = truncate_with_ellipsis(&one_line, most.saturating_mul(50));
-            page.push(PageBlock::Item(format!("{}: {message}", condition.name)));
+}
+
+impl ConditionWriter {
+    /// Whether there is room for more than the names of the conditions.
+    fn has_room(&self) -> bool {
+        self.most > 2
+    }
+
+    /// Returns the condition with its status, reason, age and message.
+    fn describe_in_full(&self, condition: &ObjectCondition) -> String {
+        describe_condition(condition, self.clock, self.most.max(2).saturating_mul(50), self.secrets)
+    }
+
+    /// Writes whether the ClusterOperator is Available, and its unusual conditions.
+    fn write_operator(&self, page: &mut ReportPage, operator: &OperatorState) {
+        let concerning = operator.conditions.iter().filter(|condition| condition.concern.is_some());
+        let unusual: Vec<&ObjectCondition> = concerning.chain(operator.progress()).collect();
+        let available =
+            operator.conditions.iter().find(|condition| condition.name == "Available" && condition.concern.is_none());
+        let mut summary: Vec<String> = available.iter().map(|condition| condition.label()).collect();
+        summary.extend(unusual.iter().map(|condition| condition.describe(self.clock)));
+        if summary.is_empty() {
+            summary.push("no condition reports a failure".to_owned());
+        }
+        let tone = if unusual.iter().any(|condition| condition.is_failure()) { TextTone::Bad } else { TextTone::Good };
+        page.paragraph(tone, "Operator:", summary.join(", "));
+        for condition in unusual.into_iter().filter(|condition| !condition.message.is_empty()) {
+            // A failure's message is shown with its trouble, so only the full report repeats it here.
+            let fits_brief_report = !condition.is_failure() && self.has_room();
+            if self.most == usize::MAX || fits_brief_report {
+                let message = shorten_message(condition, self.most.saturating_mul(50), self.secrets);
+                page.push(PageBlock::Item(format!("{}: {message}", condition.label())));
+            }
+        }
+    }
+
+    /// Writes the upgrade that is under way, and whatever the ClusterVersion reports as failing.
+    fn write_cluster_version(&self, page: &mut ReportPage, triage: &TriageOutcome) {
+        if let Some(upgrade) = &triage.version.upgrade {
+            let age = self.clock.age(upgrade.since).map(|age| format!("It began {} ago.", format_age(age)));
+            page.paragraph(TextTone::Warning, "Version:", join_present([Some(describe_upgrade(upgrade)), age], " "));
+        }
+        for condition in &triage.version.conditions {
+            if condition.concern.is_some() {
+                page.paragraph(TextTone::Warning, "ClusterVersion:", self.describe_in_full(condition));
+            } else if self.has_room() && !condition.message.is_empty() {
+                page.push(PageBlock::Item(shorten_message(condition, self.most.saturating_mul(50), self.secrets)));
+            }
+        }
+    }
+
+    /// Writes the unusual conditions of which the report has said nothing yet.
+    fn write_untold(&self, page: &mut ReportPage, triage: &TriageOutcome) {
+        let untold = triage.conditions.iter().filter(|unusual| !unusual.is_told);
+        let mut shown: Vec<&ObjectCondition> = untold.map(|unusual| &unusual.condition).collect();
+        shown.sort_by_key(|condition| !condition.is_failure());
+        let rest = shown.split_off(shown.len().min(self.most));
+        for condition in shown {
+            let label = format!("{} {}:", condition.kind, condition.object);
+            page.paragraph(TextTone::Warning, &label, self.describe_in_full(condition));
+        }
+        if !rest.is_empty() {
+            let count = pluralize(rest.len(), "more unusual condition");
+            page.line(TextTone::Quiet, "", format!("Add `-o markdown` to see {count}."));
         }
     }
 }
 
-/// Names a condition, and for an unusual one says how long it has held.
-fn describe_condition(condition: &ClusterOperatorCondition, clock: InputClock) -> String {
-    let negation = if condition.holds { "" } else { "not " };
-    match clock.age(condition.since) {
-        Some(age) if condition.is_unusual() => format!("{negation}{} for {}", condition.name, format_age(age)),
-        _ => format!("{negation}{}", condition.name),
-    }
+/// Returns the condition with its status, reason and age, and then up to `characters` of its message.
+pub fn describe_condition(
+    condition: &ObjectCondition,
+    clock: InputClock,
+    characters: usize,
+    secrets: SecretMasking,
+) -> String {
+    let message = (!condition.message.is_empty()).then(|| shorten_message(condition, characters, secrets));
+    join_present([Some(condition.describe(clock)), message], ": ")
+}
+
+/// Returns the condition's message on one line. It is masked before it is cut, since a cut could hide what marks a
+/// secret as one.
+fn shorten_message(condition: &ObjectCondition, characters: usize, secrets: SecretMasking) -> String {
+    let masked = secrets.mask_message(&condition.message.to_string());
+    truncate_with_ellipsis(&masked.split_whitespace().collect::<Vec<_>>().join(" "), characters)
 }
 
 /// Shortens a render's name to the start of its hash, which tells the renders of one pool apart.

@@ -1,13 +1,15 @@
-//! This file describes a stuck pool's trouble: what is reported, which object is behind it, and what to do.
+//! This file describes a stuck pool's trouble: what is wrong, its cause, the fix, and then the evidence.
 
 use super::changes::{self, ChangeLimits};
+use super::state::describe_condition;
+use crate::cluster::clock::InputClock;
 use crate::content::secrets::{SecretMasking, mark_as_input, mark_registry_as_input};
 use crate::logs::message::FailureMessage;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::{FailureSubject, FailureSubjectRole};
 use crate::model::words::{distinct, join_with_and, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
-use crate::triage::trouble::{PoolTrouble, TroubleSymptom};
+use crate::triage::trouble::{CulpritRole, PoolTrouble, TroubleCulprit, TroubleSymptom};
 
 /// How much of a trouble to show.
 #[derive(Clone, Copy)]
@@ -22,21 +24,76 @@ impl TroubleLimits {
     pub const ALL: Self = Self { items: usize::MAX, characters: usize::MAX };
 }
 
+/// Returns the sentence that says what is wrong and where, such as "Pool worker is stuck on w0: the node cannot be
+/// drained."
 pub fn headline(trouble: &PoolTrouble) -> String {
+    let fault = describe_fault(trouble);
+    let nodes = name_nodes(trouble);
+    let sentence = match (&trouble.pool, nodes) {
+        (Some(pool), Some(nodes)) => format!("Pool {pool} is stuck on {nodes}: {fault}"),
+        (Some(pool), None) => format!("Pool {pool} is stuck: {fault}"),
+        (None, Some(nodes)) => format!("On {nodes}, {fault}"),
+        (None, None) => capitalize(&fault),
+    };
+    format!("{sentence}.")
+}
+
+/// Capitalizes one of our own sentences, unless it begins with a name such as `machine-config` or `rpm-ostree`.
+fn capitalize(sentence: &str) -> String {
+    match sentence.split_once(' ') {
+        Some((word, rest)) if word.starts_with(char::is_lowercase) && word.chars().all(|c| c.is_ascii_alphabetic()) => {
+            format!("{}{} {rest}", word[..1].to_uppercase(), &word[1..])
+        }
+        _ => sentence.to_owned(),
+    }
+}
+
+/// Names the trouble's nodes, or counts them if their names would not fit in a headline.
+fn name_nodes(trouble: &PoolTrouble) -> Option<String> {
     let nodes = trouble.node_names();
     let is_long = nodes.iter().take(3).map(|node| node.len()).sum::<usize>() > 45;
-    let nodes = match nodes.len() {
-        0 => String::new(),
-        number if number > 1 && is_long => format!(" ({})", pluralize(number, "node")),
-        _ => format!(" ({})", join_with_and(nodes, 2)),
+    match nodes.len() {
+        0 => None,
+        number if number > 1 && is_long => Some(pluralize(number, "node")),
+        _ => Some(join_with_and(nodes, 2)),
+    }
+}
+
+/// Says what is wrong. Where the whole trouble is about one file, unit or object, that is named.
+fn describe_fault(trouble: &PoolTrouble) -> String {
+    use FailureClass::*;
+    let only = |role| match trouble.subject_names(role).as_slice() {
+        [name] => Some((*name).to_owned()),
+        _ => None,
     };
-    let words = match trouble.class {
-        FailureClass::Unclassified if trouble.symptoms.iter().any(|symptom| symptom.reported.is_some()) => {
-            "machine-config is degraded, and its message gives no known cause"
+    let path = only(FailureSubjectRole::Path);
+    let unit = only(FailureSubjectRole::Unit);
+    let conditions: Vec<_> = trouble.symptoms.iter().filter_map(|symptom| symptom.condition.as_ref()).collect();
+    let only_condition = conditions.first().filter(|_| conditions.len() == 1);
+    let has_message = trouble.symptoms.iter().any(|symptom| symptom.reported.is_some()) || !conditions.is_empty();
+    let specific = match trouble.class {
+        _ if trouble.update.as_ref().is_some_and(|update| update.is_half_applied) => {
+            Some("an update was cut off half way, and the daemon still expects the old config".to_owned())
         }
-        class => class.headline(),
+        DiskDrift => path.map(|path| format!("{path} has drifted from the node's config")),
+        ModeDrift => path.map(|path| format!("the mode of {path} differs from the node's config")),
+        FileMissing => path.map(|path| format!("{path} is missing from the disk")),
+        FileWrite => path.map(|path| format!("the daemon cannot write {path}")),
+        FileOwner => path.map(|path| format!("the owner of {path} does not exist on the node")),
+        UnitDrift => unit.map(|unit| format!("{unit} is not enabled or masked as the node's config says")),
+        UnitEnable => unit.map(|unit| format!("{unit} cannot be enabled or disabled")),
+        ServiceReload => only(FailureSubjectRole::Service).map(|name| format!("{name} did not take the new config")),
+        InputRefused => only_condition
+            .map(|failed| format!("the operator refuses {} {}, so it is not applied", failed.kind, failed.object)),
+        FailingCondition => {
+            only_condition.map(|failed| format!("{} {} reports {}", failed.kind, failed.object, failed.label()))
+        }
+        Unclassified if has_message => {
+            Some("machine-config is degraded, and its message gives no known cause".to_owned())
+        }
+        _ => None,
     };
-    format!("{}: {words}{nodes}", trouble.pool.as_deref().unwrap_or("cluster"))
+    specific.unwrap_or_else(|| trouble.class.headline().to_owned())
 }
 
 /// Returns a subject's name, marked as a quotation unless it is of a kind that is safe to show.
@@ -119,7 +176,11 @@ fn group_symptoms(trouble: &PoolTrouble) -> Vec<Vec<&TroubleSymptom>> {
                 .replace(symptom.node.as_deref().unwrap_or("\0"), "")
                 .replace(|c: char| c.is_ascii_digit(), "")
         });
-        let place = *places.entry((symptom.subjects(), words, symptom.drift.len())).or_insert(groups.len());
+        // The same condition on many nodes is told once, but that of any other object on its own.
+        let condition = symptom.condition.as_ref().map(|condition| {
+            (&condition.name, condition.message.for_parsing(), symptom.node.is_none().then_some(&condition.object))
+        });
+        let place = *places.entry((symptom.subjects(), words, condition, symptom.drift.len())).or_insert(groups.len());
         if place == groups.len() {
             groups.push(Vec::new());
         }
@@ -128,48 +189,98 @@ fn group_symptoms(trouble: &PoolTrouble) -> Vec<Vec<&TroubleSymptom>> {
     groups
 }
 
-/// Writes everything about `trouble` but its headline.
-pub fn write(page: &mut ReportPage, trouble: &PoolTrouble, limits: TroubleLimits, secrets: SecretMasking) {
+/// Writes everything about `trouble` but its headline: the cause, then the fix, then the evidence.
+pub fn write(
+    page: &mut ReportPage,
+    trouble: &PoolTrouble,
+    clock: InputClock,
+    limits: TroubleLimits,
+    secrets: SecretMasking,
+) {
     let groups = group_symptoms(trouble);
-    for alike in groups.iter().take(limits.items) {
-        let nodes = distinct(alike.iter().filter_map(|symptom| symptom.node.as_deref()));
-        let named_nodes = if trouble.symptoms.len() > 1 { nodes.as_slice() } else { &[] };
-        write_symptom(page, alike[0], named_nodes, limits, secrets);
+    let (shown, rest) = groups.split_at(groups.len().min(limits.items));
+    for alike in shown {
+        write_state(page, alike, clock, limits, secrets);
     }
-    if let Some(rest) = groups.get(limits.items..).filter(|rest| !rest.is_empty()) {
-        let names = distinct(rest.iter().flat_map(|alike| alike[0].subjects().into_iter().take(1)).map(shown_name));
+    write_culprits(page, trouble, limits);
+    write_advice(page, trouble);
+    page.gap();
+    for alike in shown {
+        write_messages(page, alike, limits, secrets);
+    }
+    if !rest.is_empty() {
+        let subjects = rest.iter().filter_map(|alike| alike[0].subjects().first().copied().map(shown_name));
+        let objects = rest.iter().filter_map(|alike| Some(alike[0].condition.as_ref()?.object.clone()));
+        let names = distinct(subjects.chain(objects));
         let about = if names.is_empty() { String::new() } else { format!(", about {}", join_with_and(names, 3)) };
-        page.paragraph(
-            TextTone::Quiet,
-            "",
-            format!("{} more like that{about}; -o json has each.", rest.iter().map(Vec::len).sum::<usize>()),
-        );
+        let count = pluralize(rest.iter().map(Vec::len).sum(), "more such report");
+        page.paragraph(TextTone::Quiet, "", format!("Add `-o markdown` to see {count}{about}."));
     }
-    for (index, culprit) in trouble.culprits.iter().take(limits.items.saturating_add(1)).enumerate() {
-        let left_out = if index == limits.items { trouble.culprits.len() - index - 1 } else { 0 };
-        let more = if left_out > 0 { format!("; and {left_out} more") } else { String::new() };
-        let place = culprit.location.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-        page.paragraph(
-            TextTone::Bad,
-            "Culprit:",
-            format!("{} {} {}{place}{more}", culprit.kind, culprit.name, culprit.involvement),
-        );
+    write_update(page, trouble, limits);
+}
+
+/// The names of the nodes that have these symptoms.
+fn nodes_of<'a>(alike: &[&'a TroubleSymptom]) -> Vec<&'a str> {
+    distinct(alike.iter().filter_map(|symptom| symptom.node.as_deref()))
+}
+
+/// Writes what the state of a node or an object shows, for symptoms that are all alike.
+fn write_state(
+    page: &mut ReportPage,
+    alike: &[&TroubleSymptom],
+    clock: InputClock,
+    limits: TroubleLimits,
+    secrets: SecretMasking,
+) {
+    if let Some(condition) = &alike[0].condition {
+        let nodes = nodes_of(alike);
+        let objects = if nodes.is_empty() { condition.object.clone() } else { join_with_and(nodes, 1) };
+        let text = describe_condition(condition, clock, limits.characters, secrets);
+        page.paragraph(TextTone::Bad, &format!("{} {objects}:", condition.kind), text);
     }
-    if let Some(update) = &trouble.update {
-        let changes = if update.changes.is_empty() {
-            String::new()
-        } else {
-            format!(", {}", pluralize(update.changes.len(), "change"))
+    if let Some(observation) = &alike[0].observation {
+        let nodes = nodes_of(alike);
+        let label = if nodes.is_empty() { String::new() } else { format!("{}:", join_with_and(nodes, 1)) };
+        page.paragraph(TextTone::Plain, &label, observation);
+    }
+}
+
+/// Writes the objects that cause the trouble or have a part in it, and then those that only look guilty.
+fn write_culprits(page: &mut ReportPage, trouble: &PoolTrouble, limits: TroubleLimits) {
+    // An object that reports its own failure has had its line already.
+    let is_told = |culprit: &TroubleCulprit| {
+        let mut conditions = trouble.symptoms.iter().filter_map(|symptom| symptom.condition.as_ref());
+        conditions.any(|condition| condition.kind == culprit.kind && condition.object == culprit.name)
+    };
+    let mut culprits: Vec<&TroubleCulprit> = trouble.culprits.iter().filter(|culprit| !is_told(culprit)).collect();
+    let left_out = culprits.split_off(culprits.len().min(limits.items.saturating_add(1))).len();
+    for (index, culprit) in culprits.iter().enumerate() {
+        let is_last = index + 1 == culprits.len();
+        let more = if is_last && left_out > 0 { format!("; and {left_out} more") } else { String::new() };
+        let (tone, label) = match culprit.role {
+            CulpritRole::Cause => (TextTone::Bad, "Culprit:"),
+            CulpritRole::Involved => (TextTone::Plain, "Involved:"),
         };
-        page.line(TextTone::Plain, "Update:", format!("{} → {}{changes}", update.from, update.to));
-        for change in update.changes.iter().take(limits.items) {
-            page.push(changes::block(change, None, change_limits(limits)));
-        }
+        page.paragraph(tone, label, format!("{}{more}", describe_culprit(culprit)));
     }
+    for source in trouble.unchanged_sources.iter().take(limits.items) {
+        page.paragraph(TextTone::Plain, "Not changed by this update:", describe_culprit(source));
+    }
+}
+
+fn describe_culprit(culprit: &TroubleCulprit) -> String {
+    let place = culprit.location.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+    format!("{} {} {}{place}", culprit.kind, culprit.name, culprit.involvement)
+}
+
+fn write_advice(page: &mut ReportPage, trouble: &PoolTrouble) {
     let advice = &trouble.advice;
-    let names_first_node =
-        trouble.node_names().first().is_some_and(|node| advice.commands.iter().any(|command| command.contains(node)));
-    let others = if trouble.node_names().len() > 1 && names_first_node { " For the first node:" } else { "" };
+    let nodes = trouble.node_names();
+    let node_in_commands = nodes.first().filter(|node| advice.commands.iter().any(|command| command.contains(*node)));
+    let others = match node_in_commands {
+        Some(node) if nodes.len() > 1 => format!(" These commands are for {node}; repeat them for each other node."),
+        _ => String::new(),
+    };
     page.paragraph(TextTone::Good, "Fix:", format!("{}{others}", advice.action));
     for command in &advice.commands {
         page.push(PageBlock::Code(command.clone()));
@@ -179,31 +290,31 @@ pub fn write(page: &mut ReportPage, trouble: &PoolTrouble, limits: TroubleLimits
     }
 }
 
-fn change_limits(limits: TroubleLimits) -> ChangeLimits {
-    if limits.items == usize::MAX { ChangeLimits::ALL } else { ChangeLimits::TITLE_ONLY }
+fn write_update(page: &mut ReportPage, trouble: &PoolTrouble, limits: TroubleLimits) {
+    let Some(update) = &trouble.update else { return };
+    let count = update.changes.len();
+    let changes = if count == 0 { String::new() } else { format!(", {}", pluralize(count, "change")) };
+    page.line(TextTone::Plain, "Update:", format!("{} → {}{changes}", update.from, update.to));
+    let change_limits = if limits.items == usize::MAX { ChangeLimits::ALL } else { ChangeLimits::TITLE_ONLY };
+    for change in update.changes.iter().take(limits.items) {
+        page.push(changes::block(change, None, change_limits));
+    }
 }
 
-/// Writes one symptom that all of `nodes` have. `nodes` is empty if there is no need to name them.
-fn write_symptom(
-    page: &mut ReportPage,
-    symptom: &TroubleSymptom,
-    nodes: &[&str],
-    limits: TroubleLimits,
-    secrets: SecretMasking,
-) {
-    let who = (!nodes.is_empty()).then(|| join_with_and(nodes, 1));
+/// Writes the cluster's own words, the log lines and the differences on the disk, for symptoms that are all alike.
+fn write_messages(page: &mut ReportPage, alike: &[&TroubleSymptom], limits: TroubleLimits, secrets: SecretMasking) {
+    let symptom = alike[0];
     let mut shown = String::new();
     if let Some(failure) = &symptom.reported {
-        let label = who.as_ref().map_or_else(
-            || "It reports:".to_owned(),
-            |who| format!("{who} report{}:", if nodes.len() > 1 { "" } else { "s" }),
-        );
+        // The operator's message may speak for a node that is down, so only the daemon's is called the node's own.
+        let nodes = if failure.class == FailureClass::NodeNotReady { Vec::new() } else { nodes_of(alike) };
+        let label = match nodes.as_slice() {
+            [] => "The message:".to_owned(),
+            [only] => format!("{only} reports:"),
+            several => format!("{} report:", join_with_and(several, 1)),
+        };
         shown = excerpt(failure, limits.characters, secrets);
         page.paragraph(TextTone::Plain, &label, &shown);
-    }
-    if let Some(observed) = &symptom.observation {
-        let label = who.filter(|_| symptom.reported.is_none()).map(|who| format!("{who}:")).unwrap_or_default();
-        page.paragraph(TextTone::Plain, &label, observed);
     }
     for quote in symptom.evidence.iter().take(limits.items.div_ceil(2)) {
         let times = if quote.count > 1 { format!(" {} times, last", quote.count) } else { String::new() };

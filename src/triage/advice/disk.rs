@@ -1,11 +1,21 @@
 //! This file gives the advice for files and units that have drifted or cannot be written, and for a full disk.
 
-use super::{AdviceContext, OC, ROLLS_OUT, RepairAdvice, shell_quote};
+use super::commands::{chain, quote_name, shell_quote};
+use super::{AdviceContext, RepairAdvice};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::FailureSubjectRole;
 use crate::model::ignition::{DEFAULT_FILE_MODE, IgnitionConfig};
-use crate::model::paths;
+use crate::model::paths::{self, UNIT_DIRECTORY};
 use crate::model::target::ConfigTarget;
+use crate::triage::culprit::render_at_fault;
+
+/// The local directory into which a fix extracts a render.
+const RESTORE_DIRECTORY: &str = "mclens-restore";
+
+/// Whether `path` is in a part of the file system that is writable on a healthy node.
+fn is_writable(path: &str) -> bool {
+    ["/etc", "/var", "/usr/local"].iter().any(|directory| paths::is_below(path, directory))
+}
 
 impl AdviceContext<'_> {
     /// The path that the message names, or else the first that differs on the node's disk. It is not quoted.
@@ -16,8 +26,8 @@ impl AdviceContext<'_> {
         }
         let Some(change) = symptom.drift.first() else { return "/PATH".to_owned() };
         match (&change.target, change.parts.first()) {
-            (ConfigTarget::Unit(unit), Some(dropin)) => format!("/etc/systemd/system/{unit}.d/{dropin}"),
-            (ConfigTarget::Unit(unit), None) => format!("/etc/systemd/system/{unit}"),
+            (ConfigTarget::Unit(unit), Some(dropin)) => format!("{UNIT_DIRECTORY}/{unit}.d/{dropin}"),
+            (ConfigTarget::Unit(unit), None) => format!("{UNIT_DIRECTORY}/{unit}"),
             (target, _) => target.to_string(),
         }
     }
@@ -34,7 +44,7 @@ impl AdviceContext<'_> {
 
     /// The mode that the render at fault gives `path`. Returns `None` if the inputs lack that render.
     fn mode_in_render(&self, path: &str) -> Option<i64> {
-        let name = super::culprit::render_at_fault(self.triage, self.trouble)?;
+        let name = render_at_fault(self.triage, self.trouble)?;
         let render = self.triage.request.bundle.configs().find(|config| config.name() == name)?;
         let mode = IgnitionConfig::from_spec(render.spec()).file(path).and_then(|file| file.mode());
         Some(mode.unwrap_or(DEFAULT_FILE_MODE.into()))
@@ -48,36 +58,42 @@ impl AdviceContext<'_> {
             return self.advise_volatile_file(&path);
         }
         let write = match self.trouble.class {
-            FailureClass::DiskDrift => format!("tee {} >/dev/null", shell_quote(&path)),
+            FailureClass::DiskDrift => format!("tee {}", shell_quote(&path)),
             _ => format!("install -D -m {} /dev/stdin {}", self.wanted_mode(&path), shell_quote(&path)),
         };
-        let extracted = shell_quote(&format!("restore{path}"));
-        let commands = [
+        // A node's name stands for the render that it runs.
+        let render = render_at_fault(self.triage, self.trouble).map_or(self.node.clone(), |name| quote_name(&name));
+        let extracted = shell_quote(&format!("{RESTORE_DIRECTORY}{path}"));
+        let restore = chain([
             // `show` masks secrets, so only `extract` gives the bytes that the daemon compares with.
-            format!("mclens extract {} {} --to restore", self.quoted_render(), self.input_flag()),
-            format!("pod={}", self.daemon_pod()),
-            format!("{OC} exec -i $pod -c machine-config-daemon -- chroot /rootfs {write} <{extracted}"),
-        ];
-        let hint = if self.trouble.first_symptom().drift.is_empty() {
-            " It reports only the first difference; `mclens drift` lists all."
-        } else {
-            ""
-        };
-        RepairAdvice::new(
-            format!("restore the file's exact bytes, and the daemon recovers by itself.{hint}"),
-            commands,
+            self.mclens_on_cluster(&format!("extract {render} --to {RESTORE_DIRECTORY} --force")),
+            format!("{} <{extracted} >/dev/null", self.on_node_with_input(&write)),
+        ]);
+        let mut advice = RepairAdvice::new(
+            "put the file back as the cluster's render has it, and the daemon recovers by itself.",
+            [restore],
             "The edit on the node is lost, so save it first, and find what made it. Nothing reboots unless an update is waiting.",
-        )
+        );
+        if self.trouble.first_symptom().drift.is_empty() {
+            advice = advice.with_step("The daemon reports only the first difference; `mclens drift` lists all.");
+        }
+        advice.with_risk(&format!("Delete ./{RESTORE_DIRECTORY} afterwards, since it holds the pull secret."))
     }
 
     /// Advises on a file that the config puts in a directory which is emptied at each boot.
     fn advise_volatile_file(&self, path: &str) -> RepairAdvice {
-        let force = self.on_node(&format!("touch {}", paths::FORCE_FILE));
-        self.with_reboot_risk(RepairAdvice::new(
-            format!("{path} vanishes at each boot. Move it below /etc or /var in its source, then force the update."),
-            self.edit_source_command().into_iter().chain([force]),
+        let mut advice = self.with_source_edit(RepairAdvice::new(
+            format!("{path} vanishes at each boot. Move it below /etc or /var in its source. Once the pool has rendered that, hand the node the new render and force its update."),
+            [],
             "Forcing rewrites every file, and reboots the node.",
-        ))
+        ));
+        advice.commands.push(chain([self.handover_command(), self.force_command()]));
+        self.with_reboot_risk(advice)
+    }
+
+    /// The command that makes the daemon skip its validation once, and update the node.
+    pub(super) fn force_command(&self) -> String {
+        self.on_node(&format!("touch {}", paths::FORCE_FILE))
     }
 
     /// Advises on a file with the wrong mode. The daemon also reports a link in place of a file that way.
@@ -117,7 +133,7 @@ impl AdviceContext<'_> {
             // A message that names no wanted state is about a mask. systemctl refuses to mask a unit whose file is in
             // /etc, so the link is made by hand.
             None => {
-                let link = self.on_node(&format!("ln -sf /dev/null /etc/systemd/system/{unit}"));
+                let link = self.on_node(&format!("ln -sf /dev/null {UNIT_DIRECTORY}/{unit}"));
                 return RepairAdvice::new(
                     "mask the unit again, as its config says.",
                     [link],
@@ -125,52 +141,52 @@ impl AdviceContext<'_> {
                 );
             }
         };
-        let commands = verbs.iter().map(|verb| self.on_node(&format!("systemctl {verb} {unit}")));
+        let steps = verbs.iter().map(|verb| self.on_node(&format!("systemctl {verb} {unit}")));
         RepairAdvice::new(
             "put the unit in the state that its config names, or change the config.",
-            commands,
+            [chain(steps)],
             "The unit starts, or no longer starts, at the next boot.",
         )
     }
 
     /// Advises on a file or unit of the new render that the daemon cannot write or enable.
     pub(super) fn advise_write_failure(&self) -> RepairAdvice {
-        let mut commands = Vec::new();
         let action = match self.trouble.class {
             FailureClass::FileOwner => {
                 "give the owner as a numeric id in the source, since the node has no such account."
             }
             FailureClass::UnitEnable => "give the unit contents in the source, or drop its `enabled`.",
             // The phrase lacks its first letter so that it matches in either case.
-            _ if self.message_contains("ead-only file system") => {
-                "only /etc, /var and /usr/local can be written; move the file there in the source."
+            _ if self.message_contains("ead-only file system") && !is_writable(&self.path_at_fault()) => {
+                "only /etc, /var and /usr/local can be written, so move the file there in the source."
             }
-            _ => {
-                let path = self.path_at_fault();
-                commands.push(self.on_node(&format!(
-                    "lsattr -d {} {}",
-                    shell_quote(&path),
-                    shell_quote(paths::parent(&path))
-                )));
-                "clear what is in the way on the node, such as an immutable flag, or correct the path in the source."
-            }
+            _ => return self.advise_obstacle(),
         };
-        self.with_reboot_risk(RepairAdvice::new(
-            action,
-            commands.into_iter().chain(self.edit_source_command()),
-            ROLLS_OUT,
-        ))
+        self.with_reboot_risk(self.with_correction(RepairAdvice::new(action, [], "")))
+    }
+
+    /// Advises on a path that may be written in principle, so that something on the node is in the way.
+    fn advise_obstacle(&self) -> RepairAdvice {
+        let path = self.path_at_fault();
+        let parent = Some(paths::parent(&path)).filter(|parent| !parent.is_empty()).unwrap_or("/");
+        let look = self.on_node(&format!("lsattr -d {} {}", shell_quote(&path), shell_quote(parent)));
+        let action = "clear what is in the way on the node, such as an immutable flag, another file or a disk that has turned read-only. The daemon then retries.";
+        let mut advice = RepairAdvice::new(action, [look], "");
+        // A source that this update does not change has been written before, so its path is not the mistake.
+        if self.trouble.unchanged_sources.is_empty() {
+            advice = self.with_correction(advice.with_step("If the path itself is wrong, correct it in the source."));
+        }
+        self.with_reboot_risk(advice)
     }
 
     /// Advises on a service that fails to reload or restart after an update that needs no reboot.
     pub(super) fn advise_service_reload(&self) -> RepairAdvice {
-        let read_log = self
-            .on_node(&format!("journalctl -n 50 -u {}", self.quoted_subject(FailureSubjectRole::Service, "SERVICE")));
-        RepairAdvice::new(
+        let service = self.quoted_subject(FailureSubjectRole::Service, "SERVICE");
+        self.with_correction(RepairAdvice::new(
             "see why the service refuses the change, then correct the file or the node disruption policy.",
-            [read_log].into_iter().chain(self.edit_source_command()),
+            [self.on_node(&format!("journalctl -n 50 -u {service}"))],
             "Do not reboot the node: a service that rejects its config may not start again.",
-        )
+        ))
     }
 
     pub(super) fn advise_disk_full(&self) -> RepairAdvice {

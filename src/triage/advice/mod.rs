@@ -2,32 +2,41 @@
 //! mclens runs none of the commands.
 //!
 //! [`advise`] puts the trouble and its names in an [`AdviceContext`], and calls the method for its class, which returns
-//! a [`RepairAdvice`]. Those methods are in `disk`, `os` and `cluster`. This file has the pieces of commands that they
-//! share. Every name that comes from an input must go through [`shell_quote`].
+//! a [`RepairAdvice`]. Those methods are in `disk`, `os`, `drain`, `labels` and `cluster`. They share `commands`, which
+//! knows how to reach the cluster and the node, and `correction`, which has the steps of correcting a config.
+//!
+//! All advice keeps to these rules:
+//!
+//! - Every name that comes from an input is quoted for the shell.
+//! - Nothing from a dump is written to a node, since a dump may be obfuscated or old. Data comes from the cluster.
+//! - A step that must not run after a failed one is chained to it.
 
 mod cluster;
+mod commands;
+mod correction;
 mod disk;
+mod drain;
+mod labels;
 mod os;
 
 use super::TriageContext;
-use super::culprit;
 use super::trouble::{PoolTrouble, RepairAdvice, TroubleCulprit};
 use crate::content::secrets::SecretMasking;
-use crate::input::bundle::InputBundle;
-use crate::input::layout::InputLayout;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::FailureSubjectRole;
-use crate::model::release::ReleaseFeature;
-use crate::model::status::{DESIRED_CONFIG, NodeStatus};
-
-/// The risk of any fix that corrects a source.
-const ROLLS_OUT: &str = "The corrected render goes to every node of the pool.";
-/// The start of an `oc` command in the operator's namespace.
-const OC: &str = "oc -n openshift-machine-config-operator";
+use crate::model::names;
+use crate::model::status::NodeStatus;
+use commands::{chain, quote_name};
 
 impl RepairAdvice {
     fn new(action: impl Into<String>, commands: impl IntoIterator<Item = String>, risk: &str) -> Self {
         Self { action: action.into(), commands: commands.into_iter().collect(), risk: risk.to_owned() }
+    }
+
+    /// Appends a sentence to the action.
+    fn with_step(mut self, step: &str) -> Self {
+        self.action = format!("{} {step}", self.action);
+        self
     }
 
     /// Appends a sentence to the risk.
@@ -37,23 +46,10 @@ impl RepairAdvice {
     }
 }
 
-/// Quotes `text` so that a shell reads it as one word, whatever an input has put in it. No shell word can hold a NUL
-/// byte, so a text with one is replaced by the placeholder `NAME`.
-fn shell_quote(text: &str) -> String {
-    shlex::try_quote(text).map_or_else(|_| "NAME".to_owned(), String::from)
-}
-
-/// Whether masking the secrets in `command` leaves all its quotes and backslashes. Reports are masked after the
-/// commands are made, and a lost quote would let the shell run what an input put in a later word.
-fn quoting_survives_masking(command: &str) -> bool {
-    const QUOTING: [char; 3] = ['\'', '"', '\\'];
-    SecretMasking::Masked.mask_message(command).matches(QUOTING).eq(command.matches(QUOTING))
-}
-
-/// Whether the input with this path holds a rendered MachineConfig.
-fn holds_renders(bundle: &InputBundle, input: &str) -> bool {
-    let root = input.trim_end_matches('/');
-    bundle.configs().any(|config| config.render_name().is_some() && config.file.starts_with(root))
+/// Whether masking leaves `command` as it is. Reports are masked after the commands are made, and a command with a mask
+/// in it would write that mask to the node, or lose a quote and run what an input put in a later word.
+fn survives_masking(command: &str, secrets: SecretMasking) -> bool {
+    secrets.mask_message(command) == SecretMasking::Shown.mask_message(command)
 }
 
 /// One trouble to advise on, with the names that go into the commands.
@@ -76,10 +72,11 @@ pub(super) fn advise(context: &TriageContext<'_>, trouble: &PoolTrouble) -> Repa
         triage: context,
         trouble,
         status: name.and_then(|name| context.survey.node(name)).map(|node| node.status),
-        node: shell_quote(name.unwrap_or("NODE")),
-        pool: shell_quote(trouble.pool.as_deref().unwrap_or("POOL")),
+        node: quote_name(name.unwrap_or("NODE")),
+        pool: quote_name(trouble.pool.as_deref().unwrap_or("POOL")),
     };
-    let mut advice = match trouble.class {
+    let advice = match trouble.class {
+        _ if trouble.update.as_ref().is_some_and(|update| update.is_half_applied) => advisor.advise_half_applied(),
         DiskDrift | FileMissing => advisor.advise_restore_file(),
         ModeDrift => advisor.advise_mode_drift(),
         UnitDrift => advisor.advise_unit_drift(),
@@ -105,14 +102,16 @@ pub(super) fn advise(context: &TriageContext<'_>, trouble: &PoolTrouble) -> Repa
         NodeCordoned => advisor.advise_node_cordoned(),
         Paused => advisor.advise_paused(),
         PoolConflict => advisor.advise_pool_conflict(),
+        InputRefused => advisor.advise_input_refused(),
+        BootImageUpdate => advisor.advise_boot_image_update(),
+        FailingCondition => advisor.advise_failing_condition(),
+        OperatorStalled => advisor.advise_operator_stalled(),
         Unclassified => advisor.advise_unclassified(),
     };
-    advisor.add_retarget_command(&mut advice);
-    if context.request.options.secrets != SecretMasking::Shown {
-        for command in &mut advice.commands {
-            if !quoting_survives_masking(command) {
-                *command = "# A command is left out here, because it may hold a secret.".to_owned();
-            }
+    let mut advice = advisor.with_retarget(advice);
+    for command in &mut advice.commands {
+        if !survives_masking(command, context.request.options.secrets) {
+            *command = "# A command is left out, because it may hold a secret. --show-secrets prints it.".to_owned();
         }
     }
     advice
@@ -121,17 +120,11 @@ pub(super) fn advise(context: &TriageContext<'_>, trouble: &PoolTrouble) -> Repa
 impl AdviceContext<'_> {
     /// The first name with this role in the first node's messages, or else `placeholder`, quoted for a shell.
     fn quoted_subject(&self, role: FailureSubjectRole, placeholder: &str) -> String {
-        shell_quote(self.trouble.first_symptom().subject_names(role).first().unwrap_or(&placeholder))
+        quote_name(self.trouble.first_symptom().subject_names(role).first().unwrap_or(&placeholder))
     }
 
-    /// Whether one of the first node's messages contains `words`.
     fn message_contains(&self, words: &str) -> bool {
-        self.trouble.first_symptom().failures().any(|failure| failure.text.contains(words))
-    }
-
-    /// Wraps `command` so that it runs in the node's own root file system.
-    fn on_node(&self, command: &str) -> String {
-        format!("oc debug node/{} -- chroot /host {command}", self.node)
+        self.trouble.message_contains(words)
     }
 
     /// The first culprit of this kind.
@@ -139,125 +132,46 @@ impl AdviceContext<'_> {
         self.trouble.culprits.iter().find(|culprit| culprit.kind == kind)
     }
 
-    /// The command to edit the source at fault. Returns `None` if an operator generates that source, and would only
-    /// write it again.
-    fn edit_source_command(&self) -> Option<String> {
-        match self.find_culprit("MachineConfig") {
-            Some(source) if source.is_generated => None,
-            source => {
-                Some(format!("oc edit machineconfig {}", shell_quote(source.map_or("SOURCE", |source| &source.name))))
-            }
-        }
-    }
-
-    /// The name of the render at fault, quoted for a shell, or the placeholder `RENDER`.
-    fn quoted_render(&self) -> String {
-        shell_quote(&culprit::render_at_fault(self.triage, self.trouble).unwrap_or_else(|| "RENDER".to_owned()))
-    }
-
-    /// The flag with which another mclens command finds the cluster's renders: `--in` with the input that holds them,
-    /// or else `--cluster`.
-    fn input_flag(&self) -> String {
-        let bundle = self.triage.request.bundle;
-        let mut on_disk = bundle.summaries.iter().filter(|summary| summary.layout != InputLayout::Live);
-        match on_disk.find(|summary| holds_renders(bundle, &summary.name)) {
-            Some(summary) => format!("--in {}", shell_quote(&summary.name)),
-            None => "--cluster".to_owned(),
-        }
-    }
-
-    /// A shell word for the daemon's pod on the node: its name if that is known, and else a command substitution that
-    /// looks it up.
-    fn daemon_pod(&self) -> String {
-        match self.status.and_then(|status| self.triage.journal.daemon_pod(status.name)) {
-            Some(pod) => shell_quote(pod),
-            None => format!(
-                "$({OC} get pod -o name -l k8s-app=machine-config-daemon --field-selector spec.nodeName={})",
-                self.node
-            ),
-        }
-    }
-
-    fn daemon_log_command(&self) -> String {
-        format!("{OC} logs -c machine-config-daemon {}", self.daemon_pod())
-    }
-
-    fn controller_log_command(&self) -> String {
-        format!("{OC} logs -c machine-config-controller deployment/machine-config-controller")
-    }
-
-    /// The command to read the log of whichever drains nodes in this release, the controller or the daemon.
-    fn drain_log_command(&self) -> String {
-        if self.triage.request.release().has(ReleaseFeature::CONTROLLER_DRAINS) {
-            self.controller_log_command()
-        } else {
-            self.daemon_log_command()
-        }
-    }
-
     /// Whether the node is in the control plane. Returns `None` if neither the node nor its pool tells.
     fn is_control_plane(&self) -> Option<bool> {
-        if self.status.is_some_and(|status| status.is_control_plane) {
-            return Some(true);
+        match self.status {
+            Some(status) if status.is_control_plane => Some(true),
+            Some(_) if self.trouble.pool.is_none() => Some(false),
+            _ => self.trouble.pool.as_deref().map(names::boots_from_bootstrap),
         }
-        self.trouble.pool.as_deref().map(|pool| matches!(pool, "master" | "arbiter"))
+    }
+
+    /// Whether the control plane has only one node.
+    fn has_single_master(&self) -> bool {
+        let masters = self.triage.survey.pool("master");
+        masters.is_some_and(|pool| pool.object.status().get("machineCount").as_int() == Some(1))
+    }
+
+    /// Adds a command that reboots the node. A node that still takes workloads is drained first, unless it is the only
+    /// control-plane node, whose pods have nowhere to go.
+    fn with_reboot(&self, mut advice: RepairAdvice, reboot: String) -> RepairAdvice {
+        let is_only_master = self.has_single_master() && self.is_control_plane() == Some(true);
+        let (command, risk) = match self.status {
+            None => (reboot, "The node reboots, so drain it first unless it is cordoned."),
+            Some(status) if status.is_cordoned || status.not_ready.is_some() || is_only_master => {
+                (reboot, "The node reboots.")
+            }
+            Some(_) => {
+                let drain = self.oc(&format!("adm drain {} --ignore-daemonsets --delete-emptydir-data", self.node));
+                (chain([drain, reboot]), "The node is drained and reboots. Uncordon it when it is back.")
+            }
+        };
+        advice.commands.push(command);
+        self.with_reboot_risk(advice.with_risk(risk))
     }
 
     /// Adds the warning about etcd that applies when a fix reboots a control-plane node.
     fn with_reboot_risk(&self, advice: RepairAdvice) -> RepairAdvice {
-        let masters = self.triage.survey.pool("master");
-        let is_single = masters.is_some_and(|pool| pool.object.status().get("machineCount").as_int() == Some(1));
         advice.with_risk(match self.is_control_plane() {
             Some(false) => "",
-            Some(true) if is_single => "This is the only control-plane node, so its reboot is an outage; back etcd up first.",
+            Some(true) if self.has_single_master() => "This is the only control-plane node, so its reboot is an outage; back etcd up first.",
             Some(true) => "This is a control-plane node: back etcd up, take one node at a time, and only while the other etcd members are healthy, or quorum is lost.",
             None => "On a control-plane node, back etcd up first, and go on only while the other etcd members are healthy.",
         })
-    }
-
-    /// Adds a command that sets the node's desired config by hand, where that is needed. The controller skips a node
-    /// that is out of service, so such a node keeps heading for a render that was withdrawn.
-    fn add_retarget_command(&self, advice: &mut RepairAdvice) {
-        let Some(status) = self.status.filter(|status| status.is_updating() && status.is_out_of_service()) else {
-            return;
-        };
-        let target = self.trouble.pool.as_deref().and_then(|pool| self.triage.survey.pool(pool)?.target_render());
-        let set_desired =
-            |target: &str| format!("oc annotate node {} --overwrite {DESIRED_CONFIG}={target}", self.node);
-        let needs_corrected_render = matches!(
-            self.trouble.class,
-            FailureClass::FileWrite
-                | FailureClass::FileOwner
-                | FailureClass::UnitEnable
-                | FailureClass::Extension
-                | FailureClass::ServiceReload
-        );
-        match target {
-            Some(target) if status.desired != Some(target) => {
-                advice.action += " The pool has moved on, but the node still heads for the old render: point it at the pool's target, and delete no render.";
-                advice.commands.push(set_desired(&shell_quote(target)));
-            }
-            _ if needs_corrected_render => {
-                advice.action +=
-                    " The node is cordoned, so the controller will not hand it the corrected render: do that too.";
-                let future_target = format!("$(oc get mcp {} -o jsonpath={{.spec.configuration.name}})", self.pool);
-                advice.commands.push(set_desired(&future_target));
-            }
-            _ => {}
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_command_is_unsafe_if_masking_takes_one_of_its_quotes() {
-        let survives =
-            |argument: &str| quoting_survives_masking(&format!("rpm-ostree kargs {}", shell_quote(argument)));
-        assert!(survives("a b;c'd"));
-        assert!(survives("rd.iscsi.password=abc"));
-        assert!(!survives("password=a'b"));
     }
 }

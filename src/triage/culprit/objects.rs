@@ -1,6 +1,7 @@
-//! This file finds culprits that are not MachineConfigs: the pods, budgets and webhooks that block a drain, and the
-//! settings that get in the way of pulling or building an image.
+//! This file finds culprits that are not MachineConfigs: the pods, budgets and webhooks that block a drain, the
+//! settings that get in the way of pulling or building an image, and objects that report a failure of their own.
 
+use super::proxy::{PullRoute, find_pull_route};
 use super::{CulpritSearch, TroubleCulprit};
 use crate::input::reports::objects::DisruptionBudget;
 use crate::logs::message::class::FailureClass;
@@ -8,15 +9,26 @@ use crate::logs::message::subject::FailureSubjectRole;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::pool::LabelSelector;
-use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 
 impl CulpritSearch<'_> {
+    /// Adds each object whose own condition shows the trouble, unless that only passes on another's failure.
+    pub(super) fn add_objects_that_report_failure(&mut self) {
+        for condition in self.trouble.symptoms.iter().filter_map(|symptom| symptom.condition.as_ref()) {
+            if !matches!(condition.kind.as_str(), "ClusterOperator" | "ClusterVersion" | "MachineConfigNode") {
+                let involvement = format!("reports {}", condition.label());
+                let origin = Some(&condition.origin);
+                self.culprits.push(TroubleCulprit::new(&condition.kind, &condition.object, origin, involvement));
+            }
+        }
+    }
+
     /// Adds the pods and webhooks that the messages name, and the disruption budgets that may protect those pods.
     pub(super) fn add_drain_blockers(&mut self) {
         let class = self.trouble.class;
         for pod in self.trouble.subject_names(FailureSubjectRole::Pod) {
-            let involvement = if class == FailureClass::DrainTerminating { "does not go" } else { "cannot be evicted" };
+            let involvement =
+                if class == FailureClass::DrainTerminating { "does not terminate" } else { "cannot be evicted" };
             self.culprits.push(TroubleCulprit::new("Pod", pod, None, involvement));
             if class == FailureClass::Drain
                 && let Some((namespace, name)) = pod.split_once('/')
@@ -53,44 +65,51 @@ impl CulpritSearch<'_> {
     }
 
     /// Adds the cluster's settings that have a part in pulling or building the image.
-    pub(super) fn add_image_settings(&mut self, pool: &str) {
+    pub(super) fn add_image_settings(&mut self) {
+        for object in self.objects {
+            let is_known =
+                self.culprits.iter().any(|known| known.kind == object.kind_name() && known.name == object.name());
+            if !is_known && let Some(culprit) = self.judge_image_setting(object) {
+                self.culprits.push(culprit);
+            }
+        }
+    }
+
+    /// Returns `object` as a culprit, if it has a part in the failed pull or build.
+    fn judge_image_setting(&self, object: &KubeObject) -> Option<TroubleCulprit> {
         let images = self.trouble.subject_names(FailureSubjectRole::Image);
         let covers_image = |scope: &str| images.iter().any(|image| is_in_scope(image, scope));
-        for object in self.objects {
-            let spec = object.spec();
-            let involvement = match (self.trouble.class, object.kind) {
-                (FailureClass::OsUpdate, kind)
-                    if kind.is_mirror_set() && mirrored_sources(object).any(covers_image) =>
-                {
-                    "names the mirrors that are tried first"
+        let blame = |involvement: &str| TroubleCulprit::from_object(object, &object.origin(), involvement);
+        let spec = object.spec();
+        Some(match (self.trouble.class, object.kind) {
+            (FailureClass::OsUpdate, kind) if kind.is_mirror_set() && mirrored_sources(object).any(covers_image) => {
+                blame("names the mirrors that are tried first").only_involved()
+            }
+            (FailureClass::OsUpdate, ObjectKind::Proxy) => match find_pull_route(self.objects, self.trouble)? {
+                PullRoute::StoppedAtProxy => blame("names the proxy at which the pull fails"),
+                PullRoute::UntrustedThroughProxy => {
+                    blame("names a proxy, which may present a certificate of its own").only_involved()
                 }
-                (FailureClass::OsUpdate, ObjectKind::Proxy)
-                    if !ClusterProxy(&object.tree).spec().https_proxy().is_empty() =>
-                {
-                    "names the proxy that the pull goes through"
+                PullRoute::Exempt => {
+                    blame("exempts the registry in noProxy, so the node connects to it directly").only_involved()
                 }
-                (FailureClass::ImagePolicy, ObjectKind::Image) if !spec.get("registrySources").is_deeply_zero() => {
-                    "limits the registries"
-                }
-                (FailureClass::ImagePolicy, ObjectKind::ClusterImagePolicy)
-                    if spec.get("scopes").strings().any(covers_image) =>
-                {
-                    "demands a signature"
-                }
-                (FailureClass::ImageBuild, ObjectKind::MachineOsConfig)
-                    if spec.at("machineConfigPool.name").text() == pool =>
-                {
-                    "describes the build"
-                }
-                _ => continue,
-            };
-            self.culprits.push(TroubleCulprit::new(
-                object.kind_name(),
-                object.name(),
-                Some(&object.origin()),
-                involvement,
-            ));
-        }
+                PullRoute::Bypassed => return None,
+            },
+            (FailureClass::ImagePolicy, ObjectKind::Image) if !spec.get("registrySources").is_deeply_zero() => {
+                blame("limits the registries")
+            }
+            (FailureClass::ImagePolicy, ObjectKind::ClusterImagePolicy)
+                if spec.get("scopes").strings().any(covers_image) =>
+            {
+                blame("demands a signature")
+            }
+            (FailureClass::ImageBuild, ObjectKind::MachineOsConfig)
+                if spec.at("machineConfigPool.name").text() == self.pool =>
+            {
+                blame("describes the build").only_involved()
+            }
+            _ => return None,
+        })
     }
 }
 

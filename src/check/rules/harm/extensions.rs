@@ -3,16 +3,9 @@
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
+use crate::model::extensions;
 use crate::model::release::ReleaseFeature;
-
-/// The extensions that are not named after a package, with the packages that they stand for elsewhere.
-const PACKAGES_OF_EXTENSIONS: [(&str, &str); 5] = [
-    ("sandboxed-containers", "kata-containers"),
-    ("kerberos", "krb5-workstation and libkadm5"),
-    ("ipsec", "NetworkManager-libreswan and libreswan"),
-    ("wasm", "crun-wasm"),
-    ("two-node-ha", "pacemaker, pcs and fence-agents-all"),
-];
+use crate::model::words::join_with_and;
 
 /// Whether the cluster is OKD on Fedora CoreOS. OKD on CentOS Stream CoreOS has `scos` in its version, and treats
 /// extensions as OpenShift does.
@@ -27,8 +20,8 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     }
     for (config, _) in &context.configs {
         for extension in config.spec().get("extensions").items() {
-            let Some((name, packages)) = PACKAGES_OF_EXTENSIONS.iter().find(|(name, _)| *name == extension.text())
-            else {
+            let name = extension.text();
+            let Some(packages) = extensions::listed_packages(name).filter(|packages| !packages.contains(&name)) else {
                 continue;
             };
             let message = format!(
@@ -37,7 +30,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
             findings
                 .on_line(Rule::KernelOrExtension, config, "spec.extensions", extension.line, message)
                 .severity(Severity::Warning)
-                .fix(format!("Write {packages}."));
+                .fix(format!("Write {}.", join_with_and(packages, 3)));
         }
     }
 }

@@ -9,6 +9,8 @@ impl ReleaseFeature {
     pub const DAEMON_FAILS_ON_ABSENT_UNIT: Self = since(4, 7).and(up_to(4, 19));
     /// Later builds of OKD are all on CentOS Stream CoreOS.
     pub const OKD_ON_FEDORA: Self = up_to(4, 15);
+    /// Some builds of OKD's OS come without runc, while upgraded clusters still have a config that selects it.
+    pub const OKD_MAY_LACK_RUNC: Self = since(4, 20);
     pub const SYSTEM_RESERVED_BY_FLAG: Self = since(4, 8);
 
     // What it refuses.

@@ -1,0 +1,104 @@
+//! This step of the triage reads the ClusterVersion, to tell whether the cluster is being installed or upgraded, and
+//! what that waits for. The pools move only near the end of an upgrade, so until then they look up to date.
+
+use jiff::Timestamp;
+
+use super::conditions::ObjectCondition;
+use super::trouble::TroubleSymptom;
+use super::{TriageContext, TriageFindings};
+use crate::logs::message::class::FailureClass;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::pool::is_dns_name;
+use crate::model::status;
+
+/// An upgrade, or an install, that has begun and not ended.
+#[derive(Clone, Debug)]
+pub struct ClusterUpgrade {
+    /// The last version that the cluster reached in full. An install has none.
+    pub from: Option<String>,
+    pub to: String,
+    pub since: Option<Timestamp>,
+    /// The names of the ClusterOperators that it waits for.
+    pub waits_for: Vec<String>,
+}
+
+/// What the ClusterVersion says about the cluster as a whole.
+#[derive(Clone, Debug, Default)]
+pub struct ClusterVersionState {
+    pub upgrade: Option<ClusterUpgrade>,
+    /// The conditions that say how an upgrade is going, or that something fails.
+    pub conditions: Vec<ObjectCondition>,
+}
+
+impl ClusterVersionState {
+    /// The condition that says that the cluster cannot reach or keep its version, if there is one.
+    pub fn failure(&self) -> Option<&ObjectCondition> {
+        self.conditions.iter().find(|condition| condition.is_failure())
+    }
+}
+
+/// Returns the state of the ClusterVersion, which is empty if the inputs lack it. If the cluster blames machine-config
+/// and nothing else in the inputs shows why, that is added as a trouble.
+pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings) -> ClusterVersionState {
+    let objects = &context.request.bundle.objects;
+    let Some(version) = objects.last_with_kind(ObjectKind::ClusterVersion) else {
+        return ClusterVersionState::default();
+    };
+    let upgrade = find_upgrade(version);
+    let mut conditions = Vec::new();
+    for condition in status::conditions(version) {
+        let is_worth_showing = match condition.name {
+            "Progressing" => condition.is_true && upgrade.is_some(),
+            "Failing" => condition.is_true,
+            "ReleaseAccepted" => !condition.is_true && !condition.is_unknown,
+            _ => false,
+        };
+        if is_worth_showing {
+            conditions.push(ObjectCondition::new(version, condition));
+        }
+    }
+    let state = ClusterVersionState { upgrade, conditions };
+
+    let is_explained = findings.troubles.has_blocking() || context.request.explanation.has_findings();
+    // The ClusterOperator is the source of this message, and so outranks it.
+    let has_operator = objects.last_with_kind(ObjectKind::ClusterOperator).is_some();
+    let blame = state.failure().filter(|failure| names_operator(failure.message.for_parsing()));
+    if let Some(blame) = blame
+        && !is_explained
+        && !has_operator
+    {
+        let symptom = TroubleSymptom { condition: Some(blame.clone()), ..TroubleSymptom::new(None) };
+        findings.troubles.add(FailureClass::Unclassified, None, symptom);
+    }
+    state
+}
+
+fn names_operator(message: &str) -> bool {
+    message.split([' ', ',', ':', '\n']).any(|word| word == "machine-config")
+}
+
+/// Reads the history, whose newest entry comes first and stays `Partial` until every operator has reached its version.
+fn find_upgrade(version: &KubeObject) -> Option<ClusterUpgrade> {
+    let (newest, earlier) = version.status().get("history").items().split_first()?;
+    if newest.get("state").text() != "Partial" {
+        return None;
+    }
+    let last_completed = earlier.iter().find(|entry| entry.get("state").text() == "Completed").or(earlier.last());
+    let progress = status::find_condition(version, "Progressing").map_or("", |condition| condition.message);
+    Some(ClusterUpgrade {
+        from: last_completed.map(|entry| entry.get("version").text().to_owned()),
+        to: newest.get("version").non_empty().unwrap_or("an unknown version").to_owned(),
+        since: newest.get("startedTime").text().parse().ok(),
+        waits_for: awaited_operators(progress),
+    })
+}
+
+/// Finds the operators in a message that ends like "waiting on dns, network" or "waiting up to 40 minutes on etcd".
+fn awaited_operators(message: &str) -> Vec<String> {
+    let list = message.split_once("waiting").and_then(|(_, rest)| rest.split_once(" on "));
+    let Some((_, list)) = list else { return Vec::new() };
+    // The last name may be followed by a remark, such as "over 30 minutes".
+    let names = list.split(", ").filter_map(|item| item.split_whitespace().next());
+    names.filter(|name| is_dns_name(name)).map(str::to_owned).collect()
+}
