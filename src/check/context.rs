@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::CheckRequest;
 use super::simulation::InstallClusters;
 use crate::cluster::Cluster;
+use crate::cluster::overrides::PoolEntries;
 use crate::cluster::prediction::PoolPrediction;
 use crate::content::redaction;
 use crate::diff;
@@ -88,6 +89,9 @@ pub struct RuleContext<'a> {
     /// The pointer Ignition configs of an install, such as `master.ign`.
     pub pointer_configs: Vec<&'a KubeObject>,
     pub(super) install_clusters: OnceLock<InstallClusters>,
+    /// The names of `configs`.
+    pub(super) config_names: HashSet<String>,
+    pub(super) pool_entries: OnceLock<Vec<PoolEntries>>,
 }
 
 impl<'a> RuleContext<'a> {
@@ -127,6 +131,8 @@ impl<'a> RuleContext<'a> {
             .map(|config| (config.clone(), prepare_config(config, &applied, known_release)))
             .collect();
         Self {
+            config_names: objects.with_kind(ObjectKind::MachineConfig).map(|config| config.name().to_owned()).collect(),
+            pool_entries: OnceLock::new(),
             mode,
             known_release,
             version: request.releases.detected().map(|detected| detected.version.clone()),
@@ -244,7 +250,6 @@ impl<'a> RuleContext<'a> {
     /// The sources of `pool` that the release accepts, in merge order.
     pub fn sources_of(&self, pool: &Pool) -> Vec<PoolSource> {
         let Some(prediction) = self.prediction(pool) else { return Vec::new() };
-        let judged_names: HashSet<&str> = self.configs.iter().map(|(config, _)| config.name()).collect();
         let mut seen = HashSet::new();
         let mut sources = Vec::new();
         for source in &prediction.inputs.sources {
@@ -252,14 +257,22 @@ impl<'a> RuleContext<'a> {
             // A repeated name is a finding of its own.
             let is_first = seen.insert(name);
             if is_first {
-                let is_simulated = matches!(source.object.source, ObjectSource::Generated | ObjectSource::StandIn);
-                sources.push(PoolSource {
-                    is_judged: judged_names.contains(name) && !is_simulated,
-                    source: source.clone(),
-                });
+                sources.push(PoolSource { is_judged: self.judges_config(&source.object), source: source.clone() });
             }
         }
         sources
+    }
+
+    /// Returns the site's and the operator's entries for each of `pools`, in the same order.
+    pub fn pool_entries(&self) -> &[PoolEntries] {
+        let entries_of = |prediction: &PoolPrediction| PoolEntries::new(&prediction.inputs);
+        self.pool_entries.get_or_init(|| self.predictions.par_iter().map(entries_of).collect())
+    }
+
+    /// Whether one of a pool's source configs is among the manifests, and not only in the cluster or made by mclens.
+    pub fn judges_config(&self, config: &KubeObject) -> bool {
+        let is_simulated = matches!(config.source, ObjectSource::Generated | ObjectSource::StandIn);
+        self.config_names.contains(config.name()) && !is_simulated
     }
 
     /// Whether `object` is one of those to judge, and not the cluster's.

@@ -11,6 +11,7 @@ use crate::model::ignition::{DEFAULT_FILE_MODE, DIRECTORIES, IgnitionConfig, Ign
 use crate::model::names;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
+use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 use crate::render::pool_inputs::PoolRenderInputs;
 use crate::render::source::PreparedSource;
@@ -142,12 +143,27 @@ pub struct PoolEntries {
 
 impl PoolEntries {
     pub fn new(inputs: &PoolRenderInputs) -> Self {
+        let mut entries = Self::from_sources(&inputs.sources, inputs.release);
+        // Where no stock config names an OS image, the ControllerConfig's image is the default.
+        if let Some(base) = inputs.sources.iter().find(|source| source.object.is_template()) {
+            entries.stock.entry(EntryTarget::OsImage).or_insert_with(|| SourceEntry {
+                source: base.object.clone(),
+                form: EntryForm::Image,
+                tree: inputs.images.os.as_str().into(),
+                position: None,
+            });
+        }
+        entries
+    }
+
+    /// Collects the entries of `sources`, which are in merge order. It leaves out the pool's default OS image.
+    pub fn from_sources(sources: &[PreparedSource], release: Release) -> Self {
         let mut entries = Self::default();
-        for (position, source) in inputs.sources.iter().enumerate() {
+        for (position, source) in sources.iter().enumerate() {
             let is_stock = is_operators_own(&source.object);
             let side = if is_stock { &mut entries.stock } else { &mut entries.site };
             let mut found = replacing_entries(source, is_stock);
-            if let Some(image) = source.image_override(OS_IMAGE, inputs.release) {
+            if let Some(image) = source.image_override(OS_IMAGE, release) {
                 let tree = JsonTree::from(image).on_line(source.spec().line_at(OS_IMAGE));
                 found.push((EntryTarget::OsImage, EntryForm::Image, tree));
             }
@@ -157,15 +173,6 @@ impl PoolEntries {
                     side.insert(target, entry);
                 }
             }
-        }
-        // Where no stock config names an OS image, the ControllerConfig's image is the default.
-        if let Some(base) = inputs.sources.iter().find(|source| source.object.is_template()) {
-            entries.stock.entry(EntryTarget::OsImage).or_insert_with(|| SourceEntry {
-                source: base.object.clone(),
-                form: EntryForm::Image,
-                tree: inputs.images.os.as_str().into(),
-                position: None,
-            });
         }
         entries
     }

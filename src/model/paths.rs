@@ -8,6 +8,10 @@ pub const SIGNATURE_POLICY: &str = "/etc/containers/policy.json";
 pub const SIGSTORE_REGISTRIES: &str = "/etc/containers/registries.d/sigstore-registries.yaml";
 /// This folder has a signature policy for each namespace with an ImagePolicy.
 pub const NAMESPACE_POLICIES: &str = "/etc/crio/policies";
+pub const CRIO_CONF: &str = "/etc/crio/crio.conf";
+/// CRI-O reads every file below this folder, whatever its name.
+pub const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d";
+pub const STOCK_CRIO_DROP_IN: &str = "/etc/crio/crio.conf.d/00-default";
 pub const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
 pub const INTERNAL_PULL_SECRET: &str = "/etc/mco/internal-registry-pull-secret.json";
 pub const TRUST_BUNDLE: &str = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt";

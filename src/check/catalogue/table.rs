@@ -32,437 +32,507 @@ macro_rules! rules {
 
 rules! {
     RenderMismatch "render-mismatch" Error NeedsInstallAndRelease
-    "The masters' render from the manifests as the bootstrap host reads them differs from the one the cluster will make, and no other rule accounts for it. One such case is a file that ends inside a block of text without a final newline."
+    "The bootstrap host and the cluster read the manifests differently and so make different renders for the masters, and no other rule explains why. One cause is a file that ends inside a block of text without a final newline."
     "The masters boot from a render that the cluster never makes, and the install dies with `rendered-master-… not found`."
-    "End every manifest with a newline, and make the two readings agree as the diff shows."
+    "End every manifest with a newline. If the finding stays, change the field that its diff shows until both readings agree."
 
     UnparsableFile "unparsable-file" Error Always
-    "A manifest that is not valid YAML or JSON, is not UTF-8, or has terminal output or prose around it."
-    "The bootstrap render and `oc apply` both stop at it."
+    "A manifest is not valid YAML or JSON, is not UTF-8, or has terminal output or prose around it."
+    "Both the bootstrap render and `oc apply` stop at this file."
     "Correct the syntax, and save only the YAML or JSON, as UTF-8."
 
     MultipleDocuments "multiple-documents" Error NeedsInstall
-    "More than one document in a file. A warning if no later one affects the masters. Agent-based installs, wrapped manifests and 4.1's `openshift/` are exempt."
-    "The bootstrap render reads every document, and the cluster gets only the first."
+    "A file of an install holds more than one document. This is only a warning if none of the later documents affects the masters. The rule does not apply to agent-based installs, to manifests inside a ConfigMap or a policy, or to the `openshift/` folder of release 4.1."
+    "The bootstrap render reads every document, but the cluster gets only the first, so the two renders can differ."
     "Put each object in a file of its own."
 
     ListManifest "list-manifest" Error NeedsInstall
-    "A `List`, `MachineConfigList` or other list as a manifest. In 4.1's `openshift/`, only a list that holds machine config."
-    "The bootstrap render skips it, and the program that creates the objects fails to load it."
+    "A manifest of an install is a `List`, a `MachineConfigList` or another list. In the `openshift/` folder of release 4.1, only a list that holds machine configuration is reported."
+    "The bootstrap render skips the list, and the program that creates the objects in the cluster fails to load it."
     "Put each item in a file of its own."
 
     IgnoredFile "ignored-file" Warning NeedsInstall
-    "A manifest that the installer will not load: a wrong extension, a subdirectory, the wrong directory, or `manifests/` without `cluster-config.yaml`."
-    "It is left out without a word."
-    "Name it `*.yaml` and put it directly in `openshift/`, after `create manifests`."
+    "The installer will not load a manifest. The file has the wrong extension, lies in a subdirectory or in the wrong directory, or lies in a `manifests/` folder that has no `cluster-config.yaml`."
+    "The installer leaves the file out and does not tell you."
+    "Run `openshift-install create manifests` first. Then name the file `*.yaml` and put it directly in `openshift/`."
 
     NotAManifest "not-a-manifest" Error Always
-    "Butane source, or an object without `apiVersion` or `kind`. In an install also `kustomization.yaml` and an empty file."
-    "The bootstrap render, or the creation of the objects, stops at it."
-    "Transpile it, add `apiVersion` and `kind`, or remove it."
+    "A file holds Butane source, or an object without `apiVersion` or `kind`. In an install, a `kustomization.yaml` and an empty file are reported too."
+    "The bootstrap render stops at the file, or the cluster cannot create an object from it."
+    "Convert Butane source with `butane`. Otherwise add `apiVersion` and `kind`, or remove the file."
 
     StaleButane "stale-butane" Warning Always
-    "A Butane source that, transpiled by the `butane` on the `PATH`, no longer means what the MachineConfig beside it says."
-    "The cluster gets the MachineConfig, so the edit of the source has no effect; or the next transpile undoes an edit of the MachineConfig."
+    "A Butane source file no longer says the same as the MachineConfig beside it. mclens finds this out by running the `butane` program on your `PATH`."
+    "The cluster gets only the MachineConfig. If you edited the source, your edit has no effect. If you edited the MachineConfig, the next run of `butane` undoes your edit."
     "Run `butane` again, and commit its output."
 
     UnknownKind "unknown-kind" Error NeedsRelease
-    "A misspelt `kind` or `apiVersion` of the operator's or of a mirror set or PerformanceProfile, or a kind that the release does not have."
-    "The bootstrap render skips it, and its creation is retried until the install times out."
+    "The `kind` or `apiVersion` of one of the operator's objects, of a mirror set or of a PerformanceProfile is misspelt, or the release does not have that kind."
+    "The bootstrap render skips the object, and the installer keeps trying to create it until the install times out."
     "Correct `kind` and `apiVersion`, or use a kind that this release has."
 
     ShadowedFile "shadowed-file" Warning NeedsInstall
-    "One file name in both `manifests/` and `openshift/`, with different content."
-    "The one in `openshift/` replaces the other."
-    "Rename one of them."
+    "Both `manifests/` and `openshift/` have a file of the same name, and the two differ."
+    "The file in `openshift/` replaces the one in `manifests/`, which is lost."
+    "Rename one of the two files."
 
     DuplicateObject "duplicate-object" Error Always
-    "Two objects of one kind and name. On day 2 it is a warning if they are in different files and for the same role."
-    "At install the bootstrap render takes both or the last, and the cluster only the first. On day 2 one replaces the other."
-    "Give each its own name; put the role in it."
+    "Two objects have the same kind and name. For a running cluster this is only a warning if they are in different files and for the same role."
+    "In an install, the bootstrap render takes both objects or the last one, while the cluster takes only the first. In a running cluster, one object replaces the other."
+    "Give each object a name of its own, for example by putting the role in the name."
 
     ReservedName "reserved-name" Error Always
-    "A MachineConfig with a name that the operator owns: `00-<pool>`, `01-<pool>-kubelet`, `01-<pool>-container-runtime`, a name with `generated-kubelet` or `generated-containerruntime` in it, that of another generated config, or a render's."
-    "It is merged at bootstrap and overwritten in the cluster."
-    "Rename it."
+    "A MachineConfig has a name that the operator uses for its own configs. Those are `00-<pool>`, `01-<pool>-kubelet`, `01-<pool>-container-runtime`, any name that contains `generated-kubelet` or `generated-containerruntime`, the names of the other generated configs, and the names of renders."
+    "The bootstrap render merges your config, but in the cluster the operator overwrites or deletes it."
+    "Give the MachineConfig another name."
 
     InvalidName "invalid-name" Error Always
-    "A missing or invalid object name, or an invalid label."
-    "The bootstrap render accepts what the API server then refuses."
+    "An object has no name, an invalid name or an invalid label."
+    "The API server refuses the object. The bootstrap render accepts it, so in an install the two renders differ."
     "Use lower-case letters, digits, `-` and `.`, beginning and ending with a letter or digit."
 
     StaleInstallConfig "stale-install-config" Warning NeedsInstall
-    "`install-config.yaml` beside `manifests/`."
-    "If it differs from the one that was consumed, the installer makes the manifests anew and discards yours."
+    "An `install-config.yaml` lies beside `manifests/`, although the installer removes that file when it creates the manifests."
+    "If the file differs from the one that the installer used, the installer creates the manifests again and discards your changes to them."
     "Keep the backup of `install-config.yaml` outside the directory."
 
     ExpiredAssets "expired-assets" Error NeedsInstall
-    "A certificate in `bootstrap.ign` that has expired. A warning if it is not valid yet."
-    "The shortest-lived ones last a day, and the control plane cannot start without them."
-    "Generate the assets anew in an empty directory."
+    "A certificate in `bootstrap.ign` has expired. A certificate that is not valid yet gives a warning."
+    "The control plane cannot start without these certificates, and some of them last for only one day."
+    "Create the manifests and Ignition files again, in an empty directory."
 
     MismatchedRootCa "mismatched-root-ca" Error NeedsInstall
-    "`master.ign` or `worker.ign` does not trust the root CA in `bootstrap.ign`."
-    "They come from two attempts, so the nodes cannot fetch their config from this bootstrap host."
+    "`master.ign` or `worker.ign` does not trust the root CA that is in `bootstrap.ign`."
+    "The files come from two different runs of the installer, so the nodes cannot fetch their config from this bootstrap host."
     "Generate all Ignition files together, in an empty directory."
 
     IgnoredAtBootstrap "ignored-at-bootstrap" Error NeedsInstallAndRelease
-    "An object that the cluster acts on and this release's bootstrap render does not read: by its kind, its API version or its file name."
+    "The cluster acts on an object that this release's bootstrap render does not read, because of the object's kind, its API version or the name of its file."
     "The two renders differ, and the install dies with `rendered-master-… not found`."
-    "Apply it after the install, or edit the installer's own file for it."
+    "Apply the object after the install, or make the change in the file that the installer itself wrote for that object."
 
     MissingRole "missing-role" Error Always
-    "A MachineConfig without a role label that no pool selects, or with the role under `annotations`."
-    "It has no effect, and nothing says so."
+    "A MachineConfig has no role label and no pool selects it, or its role stands under `annotations` instead of `labels`."
+    "The config reaches no node, and the cluster does not tell you."
     "Add the label `machineconfiguration.openshift.io/role`."
 
     UnknownRole "unknown-role" Warning Always
-    "A MachineConfig whose role no pool selects, such as `masters`, `control-plane`, or `infra` without its pool."
-    "It has no effect."
-    "Correct the role or add the pool; pass `--against` if the cluster has it."
+    "No pool selects the role of a MachineConfig. Examples are `masters`, `control-plane`, and `infra` when there is no such pool."
+    "The config reaches no node."
+    "Correct the role, or add the pool. If the cluster has the pool already, pass a dump of it with `--against`."
 
     PoolWithoutWorker "pool-without-worker" Error Always
-    "A custom pool that does not also select the `worker` configs, or whose selector is malformed."
-    "It lacks the base configs; if it selects nothing at all, the bootstrap render fails."
+    "A custom pool does not select the `worker` configs as well as its own, or its selector is malformed."
+    "The pool lacks the base configs that every node needs. If it selects nothing at all, the bootstrap render fails."
     "Select both roles with `matchExpressions` and the operator `In`."
 
     SelectsNoPool "selects-no-pool" Warning Always
-    "A KubeletConfig or ContainerRuntimeConfig whose selector matches no pool."
-    "It selects by the labels of pools, and an empty selector matches nothing, so it has no effect."
-    "Select `pools.operator.machineconfiguration.openshift.io/<pool>: \"\"`."
+    "The selector of a KubeletConfig or ContainerRuntimeConfig matches no pool. It is compared with the labels of pools, not of nodes, and an empty selector matches nothing."
+    "The object has no effect."
+    "Select the pool by its label `pools.operator.machineconfiguration.openshift.io/<pool>: \"\"`."
 
     SeveralForOnePool "several-for-one-pool" Error NeedsInstallAndRelease
-    "Two KubeletConfigs or two ContainerRuntimeConfigs for one pool, from 4.10. A PerformanceProfile counts as a KubeletConfig."
-    "The bootstrap render stops."
+    "From 4.10, an install has two KubeletConfigs or two ContainerRuntimeConfigs for one pool. A PerformanceProfile counts as a KubeletConfig."
+    "The bootstrap render fails."
     "Combine them into one object."
 
     WorkerOnlyOnCompact "worker-only-on-compact" Warning NeedsInstall
-    "A worker config without a master twin, in a cluster that has no workers."
-    "The nodes of a compact or single-node cluster all belong to the master pool."
+    "The cluster will have no workers, and a config for the `worker` role has no counterpart for the `master` role."
+    "All nodes of a compact or single-node cluster belong to the master pool, so the config reaches none of them."
     "Add a copy with the role `master`."
 
     OrderDependsOnUid "order-depends-on-uid" Warning NeedsInstallAndRelease
-    "Up to 4.5, a master config named `99-master-…` whose rest sorts among hex digits."
-    "Generated names hold the pool's UID only in the cluster, so the merge order, and with it the name, changes at random."
+    "Up to 4.5, a config for the masters is named `99-master-…`, and the rest of its name sorts among hexadecimal digits."
+    "In the cluster, the names of generated configs contain the pool's random UID, and on the bootstrap host they do not. The two sides may therefore merge the configs in a different order, and get different names for the render."
     "Use another prefix, such as `98-`."
 
     SpecVersion "ignition-version" Error NeedsRelease
-    "An Ignition version that is missing, or that the release does not accept."
+    "A config has no Ignition version, or one that the release does not accept."
     "The render fails."
-    "Lower `ignition.version`, or use an older Butane variant."
+    "Lower `ignition.version`. If Butane wrote the config, lower the `version` in the Butane source."
 
     FileMode "file-mode" Error Always
-    "A decimal mode that was meant as octal, such as `644`, or a file mode above `0777`."
-    "Depending on the release and spec, the render fails or the file gets useless permissions."
+    "A mode is written in decimal although it was meant as octal, such as `644`, or a file's mode is above `0777`."
+    "Depending on the release and the Ignition version, the render fails or the file gets useless permissions."
     "Write `0644`, or its decimal value `420`."
 
     WrongType "wrong-type" Error Always
-    "A value of the wrong type in any kind that mclens reads, such as a quoted mode, a label that is a bare `true`, or one mirror in place of a list."
-    "Nothing is coerced, so the API server refuses the object or the render fails."
-    "Quote strings, and leave numbers and booleans bare."
+    "A field has a value of the wrong type, in any kind of object that mclens reads. Examples are a mode in quotes, a label whose value is `true` without quotes, and a single mirror where a list is expected."
+    "Values are not converted, so the API server refuses the object or the render fails."
+    "Put strings in quotes, and write numbers and booleans without quotes."
 
     InvalidValue "invalid-value" Error Always
-    "A label selector that does not parse, a `maxUnavailable` that is text but no percentage, an unknown TLS profile, or a NodeDisruptionPolicy with an unknown, incomplete or contradictory action."
-    "The API server or the operator refuses it. Without its policy, a change that was to be spared the reboot is not."
+    "A field has a value that it cannot take. The rule finds a label selector that does not parse, a `maxUnavailable` that is text but not a percentage, an unknown TLS profile, and a node disruption policy whose action is unknown, incomplete or contradictory."
+    "The API server or the operator refuses the object. If that is a node disruption policy, the nodes reboot for a change that should not have rebooted them."
     "Correct the field that the message names."
 
     DataUrl "invalid-data-url" Error Always
-    "A `data:` URL that Ignition refuses: raw spaces or braces, wrapped or unpadded base64, a missing `;`."
+    "Ignition refuses a `data:` URL. Common causes are spaces or braces that are not encoded, base64 that is wrapped or lacks its padding, and a missing `;`."
     "The render fails."
     "Write `data:text/plain;charset=utf-8;base64,` and the output of `base64 -w0`."
 
     UnmarkedBase64 "unmarked-base64" Warning Always
-    "Base64 text in a `data:` URL without `;base64`."
-    "The file receives the encoded text."
+    "A `data:` URL holds base64 text, but does not say `;base64`."
+    "The node writes the encoded text into the file, instead of decoding it."
     "Put `;base64` before the comma."
 
     EmptySource "empty-source" Error Always
-    "`source: \"\"`."
-    "It passes validation and then stops the daemon."
+    "A file's `source` is an empty string."
+    "The config passes validation, and then the machine-config daemon fails on it."
     "Write `data:,` for an empty file."
 
     Placeholder "unexpanded-placeholder" Error Always
-    "`{{ x }}`, `${X}` or `<x>` left in a name, label, URL or the file's syntax. A warning inside content, and for an empty base64 payload, which an unset variable leaves."
-    "The template was not rendered, so the object is refused or says something that nobody meant."
+    "A placeholder such as `{{ x }}`, `${X}` or `<x>` is left in a name, a label, a URL or the YAML itself. Inside a file's content it gives a warning. So does an empty base64 payload, which is what an unset variable leaves behind."
+    "The template was not filled in, so the object is refused or says something that nobody meant."
     "Render the template before you check or apply it."
 
     UnknownKey "unknown-key" Warning Always
-    "A key that the object's kind, this Ignition version or this release's kubelet does not have. An error for Butane's `inline`; a note for `filesystem: root` in spec 3."
-    "It is dropped without a word; with `inline` the file is empty."
-    "Transpile Butane source, or correct the key and its indentation."
+    "An object has a key that its kind, its Ignition version or this release's kubelet does not know. Butane's `inline` gives an error, and a leftover `filesystem: root` in Ignition 3 gives a note."
+    "The key is dropped, and nothing tells you. In the case of `inline`, the file is written empty."
+    "Correct the key and its indentation. If the file is Butane source, convert it with `butane`."
 
     Compression "compression-mismatch" Error NeedsRelease
-    "`compression` that disagrees with the payload, or gzip before 4.10."
-    "Decoding fails on the node, or the compressed bytes are written."
+    "A file's `compression` does not match its payload, or a file is compressed with gzip in a release before 4.10."
+    "The node fails to decode the file, or writes the compressed bytes into it."
     "Set `compression: gzip` exactly when the payload is gzip."
 
     HashMismatch "hash-mismatch" Error Always
-    "`verification.hash` that is not the hash of the decompressed content."
+    "A file's `verification.hash` is not the hash of its decompressed content."
     "Ignition refuses the file at first boot."
     "Compute the hash again, or remove it."
 
     InheritedCompression "inherited-compression" Error NeedsRelease
-    "From 4.6 to 4.19, an uncompressed file that overrides a gzipped one."
-    "It inherits `gzip` in the merge, and the node cannot decode it."
+    "From 4.6 to 4.19, an uncompressed file overrides one that an earlier config compressed with gzip."
+    "In the merge the file inherits `compression: gzip`, so the node cannot decode it."
     "Set `compression: \"\"` on the overriding file."
 
     Overridden "overridden-entry" Warning Always
-    "One path, unit or drop-in with different content in two configs of a pool."
-    "The later name wins, field by field."
-    "Keep one of them."
+    "Two of your configs for one pool give different content to the same path, unit or drop-in."
+    "The config whose name sorts later wins for each field that it sets, and the other's value is lost."
+    "Keep the entry in only one of the configs."
 
     DuplicateEntry "duplicate-entry" Error Always
-    "One path, unit, drop-in or SSH key twice in a spec 3 config."
+    "One Ignition 3 config has the same path, unit, drop-in or SSH key twice."
     "The render fails."
-    "Keep one of them."
+    "Remove one of the two entries."
 
     GeneratedFile "overrides-generated-file" Warning Always
-    "A config that writes `registries.conf`, `policy.json`, `kubelet.conf` or the pull secret."
-    "Depending on its name it is overridden, or it hides every mirror or kubelet setting."
-    "Use the API object for it, or a drop-in."
+    "A config writes `registries.conf`, `policy.json`, `kubelet.conf` or the pull secret. The operator generates these files from API objects."
+    "If your config's name sorts before the operator's, your file is lost. If it sorts after, your file hides everything that those objects set, such as mirrors or kubelet settings."
+    "Change the API object that the file is generated from, or use a drop-in."
+
+    ReplacesStockEntry "replaces-stock-entry" Warning Always
+    "A config replaces or masks a file, unit or drop-in that the operator's own configs provide. mclens knows all of those if you pass a dump with `--against`, and those of every platform if you pass `--release-image`. Otherwise it knows only `kubelet.service` and CRI-O's `00-default`. Files that the documentation tells you to replace, such as `chrony.conf`, are not reported."
+    "Your copy hides every change that a later release makes to the entry, including the image digests in it. The node may break at some upgrade, and the operator does not warn you."
+    "Leave the operator's entry as it is, and put only your changes in a drop-in or a file of your own."
+
+    LosesToStockEntry "loses-to-stock-entry" Warning Always
+    "A config sets a file, unit or drop-in that one of the operator's configs sets too, and the operator's wins. It wins if its name sorts later, or if it writes a unit where yours writes a file at the unit's path."
+    "Your copy never reaches a node, and nothing tells you."
+    "Make the change in a drop-in or a file of your own, or through the API object that the operator's config is generated from."
 
     InvalidPath "invalid-path" Error Always
-    "A relative or unclean path, a unit without a type suffix, or a drop-in that does not end in `.conf`."
+    "A path is relative or has parts such as `..` or `//`, a unit's name has no suffix such as `.service`, or a drop-in's name does not end in `.conf`."
     "The render fails."
     "Correct the path or name."
 
     InvalidUnit "invalid-unit" Error Always
-    "Unit text that does not parse, or has a line of 2048 bytes or more."
+    "The text of a unit does not parse, or has a line of 2048 bytes or more."
     "The render fails."
     "Correct the line, or move a long command into a script."
 
     InvalidIgnition "invalid-ignition" Error NeedsRelease
-    "Anything else that Ignition's validation, the conversion between its versions or the hash refuses."
+    "Ignition refuses the config for a reason that no other rule covers, the config cannot be converted to the release's Ignition version, or the operator cannot compute its hash."
     "The render fails."
     "Correct the field that the message names."
 
     UnwritablePath "unwritable-path" Error Always
-    "A path in the read-only tree (`/usr` outside `/usr/local`, and `/bin`, `/sbin`, `/lib`), or below another file."
-    "The node cannot write it."
+    "A path lies in the read-only part of the OS, or below another file. The read-only part is `/bin`, `/sbin`, `/lib`, and all of `/usr` except `/usr/local`."
+    "The node cannot write the file."
     "Use `/etc`, `/var` or `/usr/local`."
 
     RemoteOrAppended "remote-or-appended" Error Always
-    "A file with a remote `source`, or with `append`."
-    "Ignition copes at first boot, but the daemon cannot, and the node degrades."
+    "A file has a remote `source`, or uses `append`."
+    "Ignition handles both at first boot, but the machine-config daemon cannot, so the node degrades."
     "Embed the whole content in a `data:` URL."
 
     NonCoreUser "non-core-user" Warning Always
-    "A user other than `core`. An error in spec 2."
-    "It cannot be converted from spec 2, nor changed on a running node."
+    "A config has a user other than `core`. In an Ignition 2 config this is an error."
+    "Such a user can never be changed on a running node, and the operator cannot convert an Ignition 2 config that has one."
     "Remove the user."
 
     FirstBootOnly "first-boot-only" Error Always
-    "Disks, filesystems, RAID, directories or links; a note at install. With `--against`, any change that a running node refuses."
-    "Only Ignition applies these, at first boot. Later the change is irreconcilable and the pool degrades."
+    "A config sets disks, file systems, RAID arrays, directories or links. In an install this is only a note. With `--against`, the rule reports every change that a running node refuses."
+    "Only Ignition applies these settings, at a node's first boot. A running node refuses the change as irreconcilable, and the pool degrades."
     "Make the change at install or on new nodes, or do it in a systemd unit."
 
     IgnitionKernelArguments "ignition-kernel-arguments" Warning Always
-    "Ignition's own `kernelArguments` section."
-    "The operator does not support it, and cannot change it later."
+    "A config uses the `kernelArguments` section inside its Ignition config."
+    "The operator does not support that section, and cannot change those arguments later."
     "Use `spec.kernelArguments`."
 
     KernelOrExtension "kernel-or-extension" Error NeedsRelease
-    "A `kernelType` or extension that the release does not have, or `kernel-devel` with a kernel other than the default. On OKD with Fedora CoreOS, a warning for an extension that is no package name."
-    "The render fails, or the node does."
+    "A config names a `kernelType` or an extension that the release does not have, or asks for `kernel-devel` with a kernel other than the default. On OKD with Fedora CoreOS, an extension that is not the name of a package gives a warning."
+    "The render fails, or the node fails to install the kernel or extension."
     "Use a name that the release has."
 
     RepeatedArgument "repeated-kernel-argument" Warning Always
-    "A kernel argument that a pool gets twice, or with two values."
-    "Releases differ in whether they drop repeats, and only one value takes effect."
-    "Keep one of them."
+    "A pool gets the same kernel argument twice, or one argument with two different values."
+    "Only one value takes effect. Some releases drop a repeated argument and others keep it."
+    "Keep the argument in only one place."
 
     RenderTooLarge "render-too-large" Error Always
-    "A pool whose render, with room for the operator's templates, passes 1,572,864 bytes of JSON. A warning from 80%."
-    "The bootstrap render has no limit, but etcd cannot store the cluster's."
+    "A pool's render is larger than 1,572,864 bytes of JSON, counting room for the operator's own files. From 80% of that size the rule gives a warning."
+    "etcd cannot store a render of that size. The bootstrap render has no such limit, so an install fails only once the cluster is up."
     "Compress large files with gzip, or use fewer mirrors."
 
     CloudCa "cloud-ca-mismatch" Error NeedsInstallAndRelease
-    "From 4.3 to 4.13, a cloud CA that is not the same in its manifest and under `tls/` in `bootstrap.ign`. A note before `bootstrap.ign` exists, and for installer-provisioned OpenStack."
-    "The two renders take it from those two places, and the install dies with `rendered-master-… not found`."
+    "From 4.3 to 4.13, the cloud's CA in its manifest differs from the one under `tls/` in `bootstrap.ign`. This is only a note if `bootstrap.ign` does not exist yet, and for installer-provisioned OpenStack."
+    "The cluster takes the CA from the manifest and the bootstrap render takes it from `tls/`, so the install dies with `rendered-master-… not found`."
     "Add the same PEM to `bootstrap.ign` as `/opt/openshift/tls/cloud-ca-cert.pem`."
 
     TrustBundleSyntax "trust-bundle-syntax" Error Always
-    "A trust bundle that does not parse. In `install-config.yaml`, any text after the last certificate."
-    "The installer or the operator refuses it."
+    "A trust bundle does not parse. In `install-config.yaml`, any text after the last certificate is reported too."
+    "The installer or the operator refuses the bundle."
     "Leave only whole PEM certificates in it."
 
     TrustBundleNotCa "trust-bundle-not-ca" Warning Always
-    "A certificate in the trust bundle that is no CA, or is of version 1."
-    "Installers before 4.4 drop it, and it may not be the issuer that clients need."
+    "A certificate in the trust bundle is not a CA, or is an X.509 version 1 certificate."
+    "Installers before 4.4 drop such a certificate. It may also not be the issuer that clients need to trust."
     "Supply the certificate of the issuing CA."
 
     TrustBundleDates "trust-bundle-dates" Warning Always
-    "A certificate in the trust bundle that has expired or is not valid yet."
-    "Nothing looks at the dates until a connection fails."
+    "A certificate in the trust bundle has expired, or is not valid yet."
+    "Nothing checks the dates, so you find out only when a connection fails."
     "Replace the certificate."
 
     TrustBundleExcess "trust-bundle-excess" Error Always
-    "A private key in the trust bundle. A warning for a whole system bundle of 100 certificates or more."
-    "The key is published to every node and to ConfigMap readers; a system bundle only swells every render."
+    "The trust bundle holds a private key. A bundle of 100 certificates or more, such as a whole system bundle, gives a warning."
+    "A private key is copied to every node, and anyone who may read the ConfigMap can see it. A system bundle only makes every render larger."
     "Keep only the CAs that are needed, and replace an exposed key."
 
     TrustedCaElsewhere "trusted-ca-elsewhere" Error NeedsInstall
-    "A Proxy whose `trustedCA` is not `user-ca-bundle`, or that ConfigMap in a file other than `user-ca-bundle-config.yaml`."
-    "The bootstrap render reads only that file, while the cluster reads the objects."
+    "A Proxy's `trustedCA` names a ConfigMap other than `user-ca-bundle`, or that ConfigMap is in a file other than `user-ca-bundle-config.yaml`."
+    "The bootstrap render takes its CAs only from that file, while the cluster follows the objects, so the two renders differ."
     "Put every CA in `additionalTrustBundle` in `install-config.yaml`."
 
     ProxyStatus "proxy-status-stale" Error NeedsInstall
-    "A Proxy whose `status` disagrees with its `spec` or with the cluster and service networks."
-    "The bootstrap render reads `status`, and the cluster computes it again."
+    "A Proxy's `status` disagrees with its `spec`, or with the cluster and service networks."
+    "The bootstrap render uses the `status` as it is written, while the cluster computes it again, so the two renders differ."
     "Make the change in `install-config.yaml` and generate the manifests anew."
 
     NoProxy "no-proxy-unsafe" Error NeedsInstallAndRelease
-    "`noProxy: \"*\"` before 4.8. A warning for a proxy with `machineNetwork` left at its default outside a cloud."
-    "The operator crashes on the wildcard; with the default network, traffic between nodes goes to the proxy."
-    "List the real networks."
+    "Before 4.8, `noProxy` is `*`. The rule also warns if a cluster outside a cloud has a proxy and leaves `machineNetwork` at its default."
+    "The operator crashes on the `*`. With the default network, traffic between the nodes is sent to the proxy."
+    "List the cluster's real networks in `noProxy` and `machineNetwork`."
 
     AwsEndpoints "aws-endpoints-without-cloud-config" Error NeedsInstall
-    "AWS `serviceEndpoints` in an Infrastructure manifest that names no cloud config."
-    "Only the cluster writes the endpoints to `cloud.conf`."
+    "An Infrastructure manifest has AWS `serviceEndpoints`, but names no cloud config."
+    "The cluster writes the endpoints to `cloud.conf` and the bootstrap render does not, so the two renders differ."
     "Use a newer installer, or supply the cloud provider ConfigMap and name it in `spec.cloudConfig`."
 
     MixedMirrorKinds "mixed-mirror-kinds" Note NeedsRelease
-    "An ImageContentSourcePolicy beside a digest or tag mirror set. An error on early 4.13 and 4.14, and for both fields in `install-config.yaml`."
-    "Builds from before late 2023 refuse the mix."
+    "An ImageContentSourcePolicy is used together with an ImageDigestMirrorSet or ImageTagMirrorSet. This is an error on early builds of 4.13 and 4.14, and if `install-config.yaml` has both `imageContentSources` and `imageDigestSources`."
+    "Builds of the operator from before late 2023 refuse the combination."
     "Convert the policies with `oc adm migrate icsp`."
 
     MirrorRule "invalid-mirror" Error Always
-    "A malformed source or mirror, two `mirrorSourcePolicy` values for one source, `NeverContactSource` on a source that is its own mirror, or a wildcard source with an insecure or blocked registry inside it. A warning or a note where the release and CRI-O both let an ImageContentSourcePolicy through."
+    "A mirror rule is invalid. Its source or mirror is malformed, one source has two values of `mirrorSourcePolicy`, a source with `NeverContactSource` is its own mirror, or a wildcard source covers an insecure or blocked registry. If both the release and CRI-O accept the mistake in an ImageContentSourcePolicy, it is only a warning or a note."
     "The render fails, or CRI-O cannot read `registries.conf`."
     "Write `host[:port][/path]`, and give each source one policy."
 
     RegistryLists "registry-lists" Error Always
-    "Both allowed and blocked registries, a malformed entry, or a block on the release image's registry without a mirror."
-    "The operator refuses the lists, or ignores that block."
+    "The Image config has both allowed and blocked registries, has a malformed entry, or blocks the release image's registry although that has no mirror."
+    "The operator refuses the lists, or ignores the block on the release image's registry."
     "Use one list, and leave the release image reachable."
 
     ImagePolicy "image-policy" Error Always
-    "A malformed image policy, or a scope that the allowed or blocked registries rule out. That includes the scopes of the release's own policy. At install, policies that the operator writes in an order of chance are a warning."
+    "An image policy is malformed, or the allowed or blocked registries rule out one of its scopes. The scopes of the release's own policy count too. In an install, the rule also warns about policies that the operator writes in a random order."
     "The bootstrap render fails. A running cluster keeps its old registries config, and only logs the error."
     "Correct the policy, or make the Image config's lists allow each of its scopes."
 
     RegistriesConf "invalid-registries-conf" Error Always
-    "An embedded `registries.conf` or drop-in that is not TOML or mixes the two layouts. The old layout is an error in a drop-in, and else a warning."
+    "A config writes a `registries.conf`, or a drop-in for it, that is not valid TOML or mixes the old and the new layout. The old layout alone is an error in a drop-in, and a warning in the main file."
     "CRI-O does not start."
     "Use valid TOML in the `[[registry]]` layout."
 
     MissingCredentials "missing-credentials" Note NeedsInstall
-    "A release or mirror registry for which the pull secret has no entry."
-    "Unless it allows anonymous pulls, the nodes cannot pull from it."
+    "The pull secret has no entry for the release's registry or for a mirror registry."
+    "The nodes cannot pull from that registry, unless it allows anonymous pulls."
     "Add the registry to `pullSecret` in `install-config.yaml`."
 
     KubeletConfig "invalid-kubelet-config" Error Always
-    "A KubeletConfig that sets `cgroupDriver`, `clusterDNS`, `clusterDomain`, `featureGates` or `staticPodPath`, has `autoSizingReserved` with `systemReserved`, or a `logLevel` outside 1 to 10."
-    "The bootstrap render fails, and the cluster does not apply it."
+    "A KubeletConfig has a setting that the operator refuses. It sets `cgroupDriver`, `clusterDNS`, `clusterDomain`, `featureGates` or `staticPodPath`, combines `autoSizingReserved` with `systemReserved`, or has a `logLevel` outside 1 to 10."
+    "In an install the bootstrap render fails. A running cluster does not apply the KubeletConfig."
     "Remove or correct the setting."
 
     RuntimeConfig "invalid-runtime-config" Error Always
-    "A ContainerRuntimeConfig with a bad `logLevel` or `defaultRuntime`, a `pidsLimit` under 20, or a `logSizeMax` of 8 KiB or less."
-    "The bootstrap render fails, and the cluster does not apply it."
+    "A ContainerRuntimeConfig has an unknown `logLevel` or `defaultRuntime`, a `pidsLimit` under 20, or a `logSizeMax` of 8 KiB or less."
+    "In an install the bootstrap render fails. A running cluster does not apply the ContainerRuntimeConfig."
     "Correct the value."
 
     CgroupV1 "cgroup-v1" Error NeedsRelease
-    "`cgroupMode: v1` from 4.19."
-    "It is no longer a valid value."
-    "Remove it."
+    "From 4.19, the Node config sets `cgroupMode: v1`."
+    "These releases no longer support cgroup v1, and refuse the value."
+    "Remove `cgroupMode`, or set it to `v2`."
 
     PerformanceProfile "performance-profile" Warning NeedsRelease
-    "A PerformanceProfile that matches no pool or, at install on 4.14 and 4.15, comes without an explicit cgroup mode. An error if an install's profile matches no pool."
-    "It is rendered late or not at all, stops the install, or flips the cgroup mode after bootstrap."
+    "A PerformanceProfile matches no pool, which is an error in an install. On 4.14 and 4.15, the rule also reports an install that has a profile but does not state its cgroup mode."
+    "A profile without a pool stops an install, and in a running cluster it takes effect late or never. Without a stated cgroup mode, the mode changes after the bootstrap render has been made."
     "Add the pool's manifest, and a Node config with `cgroupMode`."
 
     TuningMismatch "tuning-mismatch" Warning NeedsInstallAndRelease
-    "A PerformanceProfile, Tuned or related manifest from which the tuning operator makes other configs for the masters in the cluster than on the bootstrap host."
-    "If the operator writes its configs before the masters' first render in the cluster, the install dies with `rendered-master-… not found`. Otherwise the masters reboot once more."
+    "From a PerformanceProfile, a Tuned or a related manifest, the Node Tuning Operator makes different configs for the masters in the cluster than it does on the bootstrap host."
+    "If it writes those configs before the cluster first renders the master pool, the install dies with `rendered-master-… not found`. Otherwise the masters reboot one more time."
     "Follow the finding's own fix, or apply the object once the install has finished."
 
     UndefinedTunedProfile "undefined-tuned-profile" Warning Always
-    "A Tuned that includes or recommends a profile which no Tuned or PerformanceProfile at hand defines, and which is none of TuneD's own. A note if it names a PerformanceProfile's and the inputs have none."
+    "A Tuned includes or recommends a profile that is not one of TuneD's own, and that no Tuned or PerformanceProfile in the inputs defines. This is only a note if the name is that of a PerformanceProfile's profile and the inputs hold no PerformanceProfile."
     "TuneD cannot load the profile, so none of its settings reach the nodes."
     "Correct the name, or add the Tuned that defines it."
 
     RepeatedTunedKey "repeated-tuned-key" Warning Always
-    "One key with two values in a section of a Tuned's profile."
+    "One section of a Tuned's profile gives the same key two values."
     "Only the last value counts, so a kernel argument or a setting is lost."
     "Give each value a key of its own, such as `cmdline_first` and `cmdline_second`, or join them on one line."
 
     SingletonName "singleton-name" Warning Always
-    "A FeatureGate, Node, APIServer or Image config not named `cluster`. An error for an Image."
-    "It is ignored; but the bootstrap render takes any Image, and the cluster only `cluster`."
+    "A FeatureGate, Node, APIServer or Image config has a name other than `cluster`. For an Image config this is an error."
+    "The cluster ignores the object. The bootstrap render takes an Image config of any name, so in that case the two renders differ."
     "Name it `cluster`."
 
     OsImage "os-image-override" Warning NeedsRelease
-    "`osImageURL` in a user's config. A note if the release honours it and it has a digest."
-    "It has no effect before 4.12. From then on it takes over the OS updates, and a tag can move."
-    "Use a digest, or remove it."
+    "One of your configs sets `osImageURL`. This is only a note if the release honours the field and the image is named by its digest."
+    "Before 4.12 the field has no effect. From 4.12 the pool stays on your image and no longer gets the OS of each new release. If the image is named by a tag, nodes may get different images."
+    "Name the image by its digest, or remove `osImageURL`."
 
     PrunedKey "pruned-key" Error NeedsRelease
-    "From 4.4 to 4.14, a key inside `config` that the API server drops. A warning unless it changes the masters' render at install."
-    "The bootstrap render keeps it, so the two renders differ."
+    "From 4.4 to 4.14, `spec.config` has a key that the API server drops. This is an error if it changes the masters' render in an install, and otherwise a warning."
+    "The bootstrap render keeps the key while the cluster loses it, so the two renders differ."
     "Remove the key."
 
     FatalKubeletSetting "fatal-kubelet-setting" Error Always
-    "A value that the kubelet refuses in the `kubelet.conf` that a KubeletConfig or PerformanceProfile gives, or that a MachineConfig writes: reservations, eviction thresholds and grace periods, reserved memory and CPUs, garbage collection bounds, manager policies, unsafe sysctls, taints, settings whose feature gate is known to be off, and other ranges and names. Paths on the node are not judged."
-    "The operator rolls it out, and the first node does not come back from its reboot."
+    "The kubelet would refuse a value in its `kubelet.conf`, whether that comes from a KubeletConfig, a PerformanceProfile or a MachineConfig. The rule checks reservations, eviction thresholds and grace periods, reserved memory and CPUs, the bounds of garbage collection, manager policies, unsafe sysctls, taints, settings whose feature gate is known to be off, and other ranges and names. It does not check paths on the node."
+    "The operator rolls the setting out, and the first node does not come back from its reboot."
     "Correct the value."
 
     RiskyKubeletSetting "risky-kubelet-setting" Warning Always
-    "A reservation in the wrong unit, or a kubelet setting that works only with the right node size or feature gate. A note for an `evictionHard` that leaves default thresholds out."
+    "A reservation has the wrong unit, or a kubelet setting works only on a node of the right size or with the right feature gate. An `evictionHard` that leaves out some of the default thresholds gives a note."
     "The kubelet may not start, or the node is not protected as intended."
     "Give reservations a unit such as `500m` or `2Gi`, and state every value that the setting depends on."
 
     IgnoredSetting "ignored-setting" Warning Always
-    "In a KubeletConfig, a `0`, `false` or empty value for something that the stock file sets, or a `systemReserved` other than `cpu`, `memory` and `ephemeral-storage`."
-    "The nodes reboot, and the kubelet goes on with the stock value."
+    "A KubeletConfig has a setting that never reaches the kubelet. It gives `0`, `false` or an empty value to something that the operator's own `kubelet.conf` sets, or its `systemReserved` has a key other than `cpu`, `memory` and `ephemeral-storage`."
+    "The nodes reboot, and the kubelet still runs with the operator's value."
     "Remove it, or use a value that is not zero, such as `-1` for `podPidsLimit`."
 
     InvalidProfile "invalid-performance-profile" Error Always
-    "A PerformanceProfile whose CPU sets overlap, are empty or do not parse, or with bad huge pages, hints, frequencies, selectors or device ids. Also one that does not fit its pool or its nodes, or has the node selector of another profile."
-    "A running cluster refuses it. At install it reaches the nodes, or stops the bootstrap."
+    "A PerformanceProfile is invalid. Its CPU sets overlap, are empty or do not parse, or its huge pages, hints, frequencies, selectors or device ids are wrong. The rule also reports a profile that does not fit its pool or its nodes, or that has the same node selector as another."
+    "A running cluster refuses the profile. In an install it either reaches the nodes unchecked, or stops the bootstrap."
     "Give each CPU to one set, and correct the value."
 
     ReleaseShutOut "release-image-shut-out" Warning Always
-    "Allowed or blocked registries, a signature policy or a blocked source that keeps nodes from the release's own images. An error if the inputs name the release image."
-    "Pods of the cluster that must pull their image do not start, and an update stops."
+    "The allowed or blocked registries, a signature policy or a blocked source keep the nodes from pulling the release's own images. This is an error if the inputs say which release image the cluster uses."
+    "The cluster's own pods do not start when they have to pull their image, and an upgrade stops."
     "Allow the repositories that the images are named after, as well as their mirrors."
 
     InvalidPullSecret "invalid-pull-secret" Error Always
-    "A cluster's pull secret that is not JSON, or in which an `auth` is not the base64 of `user:password`."
-    "Pulls from that registry fail, and mostly from all, since the kubelet then drops the whole file."
+    "The cluster's pull secret is not JSON, or an `auth` in it is not the base64 of `user:password`."
+    "Pulls from that registry fail. Usually pulls from all registries fail, because the kubelet drops the whole file."
     "Encode each login with `printf %s user:password | base64 -w0`."
 
     UnreadableRuntimeFile "unreadable-runtime-file" Error Always
-    "A `crio.conf`, a drop-in for it or a `storage.conf` that is not TOML, or a `policy.json` that is malformed."
-    "CRI-O does not start, or pulls nothing."
+    "A config writes a `crio.conf`, a drop-in for it or a `storage.conf` that is not valid TOML, or a `policy.json` that is malformed."
+    "CRI-O does not start, or cannot pull any image."
     "Correct the file."
 
+    FatalCrioSetting "fatal-crio-setting" Error Always
+    "A `crio.conf` or a drop-in for it has a value of the wrong type, or one that CRI-O refuses. The rule checks log levels and sizes, cgroup settings, CPU lists, ulimits, sysctls, capabilities, workloads and the default runtime. It gives a warning if a config that is not among the inputs could put the value right."
+    "CRI-O does not start, so the first node does not come back from its reboot."
+    "Correct the value. `man crio.conf` describes each key."
+
+    UnknownCrioKey "unknown-crio-key" Warning NeedsRelease
+    "A `crio.conf` or a drop-in for it has a key or table that the release's CRI-O does not know, or has a key in the wrong table."
+    "CRI-O ignores the key and does not tell you, so the nodes reboot and nothing changes."
+    "Correct the key or move it to its table. `man crio.conf` lists the keys of each table."
+
+    SshdConfig "invalid-sshd-config" Warning NeedsRelease
+    "A config writes an `sshd_config`, or a drop-in for it, with a keyword or value that sshd refuses. From 4.13, the rule also reports a whole `sshd_config` without the `Include` line for `sshd_config.d`."
+    "With a bad line, sshd does not start. Without the `Include` line, sshd does not find the SSH keys of the user `core`. The node stays Ready, so you find out only when you need SSH."
+    "Correct the line. `sshd -t -f FILE` tests a file."
+
+    IgnoredNetworkFile "ignored-network-file" Warning Always
+    "NetworkManager will ignore a connection profile or a dispatcher script. A profile must belong to root, be closed to everyone else, and be valid. A script must belong to root, be executable, and be writable by nobody else."
+    "The interface is not set up as you meant, or the script never runs. Only the node's journal says why."
+    "Give a profile the mode 0600, and a dispatcher script the mode 0755."
+
+    NetworkManagerConfig "invalid-network-manager-config" Error Always
+    "A config writes a `NetworkManager.conf`, or a drop-in for it, that does not parse. A comment that begins with `;` is enough."
+    "NetworkManager does not start, so the node comes back from its reboot without a network."
+    "Correct the line. Every setting needs a section above it, and comments begin with #."
+
+    UnloadableUnit "unloadable-unit" Warning Always
+    "systemd will refuse to load a unit with its drop-ins. Examples are a service with no `ExecStart` or with two, a command with an open quotation or a stray `%`, and a mount unit that is not named after its path. For `kubelet.service` and `crio.service` this is an error."
+    "The unit never runs, and neither does any unit that requires it."
+    "Correct the unit. `systemd-analyze verify FILE` tests it."
+
+    IgnoredUnitLine "ignored-unit-line" Warning Always
+    "systemd will ignore a line of a unit or drop-in. The key is misspelt or stands in the wrong section, the value is not one that the key takes, or a dependency is not the whole name of a unit."
+    "The unit runs without that setting, and only the node's journal says so."
+    "Correct the line. `systemd-analyze verify FILE` lists the lines that systemd ignores."
+
+    UnitNeverRuns "unit-never-runs" Warning Always
+    "A unit is enabled, but has no `[Install]` section and nothing else starts it. The rule also reports a script that a unit runs, if it is not executable, has no `#!` line or has Windows line endings."
+    "The nodes reboot, and the unit's work is never done."
+    "Add the `[Install]` section, or make the script executable."
+
+    OverriddenSetting "overridden-setting" Warning Always
+    "A setting for a unit, for CRI-O or for sshd loses to a drop-in of the operator or of the OS. An example is an `ExecStart` that a stock drop-in with a later name resets. The operator's drop-ins are known only if you pass a dump with `--against`, or check an install with its release image."
+    "Your file reaches the node, but the setting has no effect."
+    "Rename your drop-in. systemd and CRI-O take the last value in the order of names, and sshd takes the first."
+
+    UnreadDropIn "unread-drop-in" Warning Always
+    "A file lies in a drop-in folder, such as `/etc/sysctl.d` or `/etc/udev/rules.d`, without the extension that the folder's program looks for. The rule also reports a drop-in for sshd if `sshd_config` does not include that folder, which it does not before 4.13."
+    "The file reaches the node, and nothing reads it."
+    "Give the file the extension that the message names."
+
+    AbsentDevice "absent-device" Warning Always
+    "A file system, RAID array, LUKS volume, mount unit or swap unit names a partition label that no config makes. The rule also reports the name of a file system, array or volume that no config makes, if the configs make another that nothing uses."
+    "Unless the disk already has the device, Ignition waits for it until the first boot fails, or the unit never starts."
+    "Use the same name where the device is made and where it is used."
+
+    Ipv6Disabled "ipv6-disabled" Warning Always
+    "A MachineConfig, PerformanceProfile or Tuned sets the kernel argument `ipv6.disable=1`, and the cluster uses or may use OVN-Kubernetes. This is an error if the cluster uses IPv6. The `disable_ipv6` sysctls give a warning in a cluster that is known to use IPv6, and otherwise a note."
+    "OVN-Kubernetes needs IPv6 in the kernel even in an IPv4 cluster. Its pods crash, the node stays NotReady, and upgrades stop."
+    "Remove the setting. To keep IPv6 addresses off one interface, set `ipv6.method` to `disabled` in its NetworkManager profile."
+
     VolatilePath "volatile-path" Warning Always
-    "A file under `/run`, `/tmp`, `/dev`, `/proc` or `/sys`."
-    "It is gone after the reboot, and the daemon degrades the node for its absence."
+    "A config writes a file under `/run`, `/tmp`, `/dev`, `/proc` or `/sys`."
+    "The file is gone after the reboot, and the machine-config daemon degrades the node because it is missing."
     "Put it under `/etc` or `/var`, or let a unit or `tmpfiles.d` write it."
 
     UnknownOwner "unknown-owner" Warning Always
-    "A file whose user or group neither the OS ships nor a config creates. A note where extensions or a custom image may bring it."
-    "The daemon cannot look the name up, and degrades the node."
+    "A file belongs to a user or group that the OS does not have and that no config creates. This is only a note if an extension or a custom OS image may bring the name."
+    "The machine-config daemon cannot look the name up, and degrades the node."
     "Use a numeric `id`."
 
     UnknownUnit "unknown-unit" Warning Always
-    "A unit that is enabled or, up to 4.19, disabled, which has no contents in any config and is not known to be part of the OS. A note where extensions or a custom image may bring it."
-    "Nothing runs, and from 4.7 to 4.19 the daemon degrades the node."
+    "A config enables a unit, but no config gives its contents and the OS is not known to have it. Up to 4.19, disabling such a unit is reported too. This is only a note if an extension or a custom OS image may bring the unit."
+    "Nothing runs. From 4.7 to 4.19, the machine-config daemon also degrades the node."
     "Give its contents, correct its name, or leave `enabled` out."
 
     MaskedEssentialUnit "masked-essential-unit" Error Always
-    "A mask on `kubelet.service` or `crio.service`."
+    "A config masks `kubelet.service` or `crio.service`."
     "The node does not come back from its reboot, and no later config can reach it."
     "Remove the mask."
 
     RefusedInput "refused-input" Error NeedsRelease
-    "A Node config, FeatureGate, ControllerConfig or template that its generator refuses, or a config or pool that does not fit its OS image stream, such as runc on RHEL 10."
-    "The bootstrap render stops at it. In a cluster the pool gets no new render."
+    "The operator refuses to generate configs from a Node config, a FeatureGate, a ControllerConfig or a template. The rule also reports a config or pool that does not fit its OS image stream, such as one that asks for runc on RHEL 10."
+    "In an install the bootstrap render fails. In a running cluster the pool gets no new render."
     "Correct the field that the message names."
 
     NotSimulated "not-simulated" Note Always
-    "A change to an object that feeds a render, where mclens lacks the generator or what that needs; or a policy object that holds a template."
-    "Its effect on the render is unknown, so against a cluster it counts as a reboot. This note never changes the exit code."
-    "Nothing; the other rules still apply to it."
+    "mclens cannot work out what a changed object does to the render, because it does not simulate that generator or lacks an input for it. An object in a policy that holds a template is reported too."
+    "The effect on the nodes is unknown, so with `--against` mclens assumes a reboot. This note never changes the exit code."
+    "You need not change anything. The other rules still check the object."
 }

@@ -2,6 +2,7 @@
 //! [`FindingList`]; it never prints.
 
 mod assets;
+mod consumers;
 mod contents;
 mod divergence;
 mod files;
@@ -19,6 +20,7 @@ mod predicted;
 mod proxy;
 mod registries;
 mod running_nodes;
+mod stock_entries;
 mod trust;
 mod tuning;
 mod unread_kinds;
@@ -35,11 +37,12 @@ use crate::render::decode::list_entry_label;
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
 /// The families that need only the context. When two rules find one mistake, the earlier family's finding stays.
-const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 19] = [
+const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 21] = [
     placeholders::check,
     files::check,
     kinds::check,
     names::check,
+    stock_entries::check,
     contents::check,
     ignition::check,
     overrides::check,
@@ -53,6 +56,7 @@ const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 19] = [
     assets::check,
     unread_kinds::check,
     harm::check,
+    consumers::check,
     tuning::check,
     predicted::check,
 ];

@@ -10,7 +10,7 @@ mod fields;
 mod fragment;
 mod functions;
 mod language;
-
+mod outline;
 mod platform;
 mod rendering;
 pub mod string_map;

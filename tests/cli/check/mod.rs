@@ -1,5 +1,6 @@
 //! `check` as a pipeline uses it. Each rule's own cases are in `rules`.
 
+mod consumers;
 mod rules;
 
 use serde_json::{Value, json};

@@ -143,13 +143,13 @@ fn install_config(
 fn files_and_objects() -> Vec<Case> {
     let plain = || with_file("a", "mode: 420");
     let second = format!("---\n{}", with_file("b", "mode: 420").replace("/etc/a", "/etc/b"));
-    let unended = spec("a", "").replace("spec: {}\n", "spec:\n  config:\n    ignition: {version: 3.2.0}\n    systemd:\n      units:\n      - name: a.service\n        contents: |\n          [Unit]\n          After=b");
+    let unended = spec("a", "").replace("spec: {}\n", "spec:\n  config:\n    ignition: {version: 3.2.0}\n    systemd:\n      units:\n      - name: a.target\n        contents: |\n          [Unit]\n          After=b.service");
     let pointer = json!({"ignition": {"version": "3.2.0", "config": {"merge": [{"source": "https://api-int.example.com:22623/config/master"}]},
         "security": {"tls": {"certificateAuthorities": [file("", certificate("proxy-ca"))["contents"]]}}}});
     let kubelet = manifest(MCO, "KubeletConfig", "a", &format!("{MASTERS}, kubeletConfig: {{maxPods: 500}}"));
     let cloud_ca = [config_map("manifests/cloud-provider-config.yaml", "cloud-provider-config", "ca-bundle.pem", &certificate("root-ca")), at("tls/misnamed.pem", certificate("root-ca"))].concat();
     vec![
-        case("render-mismatch", "error", "4.18", one(unended), "After=b", "After=b\n"),
+        case("render-mismatch", "error", "4.18", one(unended), "After=b.service", "After=b.service\n"),
         case("unparsable-file", "error", "4.18", one(plain() + "a: [\n"), "a: [\n", ""),
         case("unparsable-file", "error", "4.18", one(format!("$ cat a.yaml\n{}", plain())), "$ cat a.yaml\n", ""),
         case("multiple-documents", "error", "4.18", one(plain() + &second), &second, "---\n"),
@@ -199,7 +199,7 @@ fn pools() -> Vec<Case> {
 fn ignition() -> Vec<Case> {
     let source = |url: &str| one(with_file("a", &format!("contents: {{source: '{url}'}}")));
     let gzipped = format!("contents: {{compression: gzip, source: 'data:;base64,{}'}}", base64(pack::gzip(b"a")));
-    let unit = |text: &str| one(config("a", &format!("systemd: {{units: [{{name: a.service, contents: \"{text}\"}}]}}")));
+    let unit = |text: &str| one(config("a", &format!("systemd: {{units: [{{name: a.target, contents: \"{text}\"}}]}}")));
     const SHA256_OF_A: &str = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb";
     vec![
         case("ignition-version", "error", "4.12", one(config("a", "").replace("3.2.0", "3.4.0")), "4.12", "4.13"),
@@ -222,7 +222,7 @@ fn ignition() -> Vec<Case> {
         case("duplicate-entry", "error", "4.18", one(with_file("a", "mode: 420}, {path:  /etc/a")), "path:  /etc/a", "path: /etc/b"),
         case("overrides-generated-file", "warning", "4.18", holding("/etc/containers/policy.json", r#"{"default":[{"type":"insecureAcceptAnything"}]}"#), "policy.json", "other.json"),
         case("invalid-path", "error", "4.18", holding("/etc//a", "a"), "//a", "/a"),
-        case("invalid-unit", "error", "4.18", unit("[Unit]\\nAfter b"), "After b", "After=b"),
+        case("invalid-unit", "error", "4.18", unit("[Unit]\\nAfter b.service"), "After b", "After=b"),
         case("invalid-ignition", "error", "4.18", one(with_file("a", "overwrite: true")), "overwrite: true", "overwrite: false"),
         case("unwritable-path", "error", "4.18", holding("/usr/bin/a", "a"), "/usr/bin", "/usr/local/bin"),
         case("unwritable-path", "error", "4.18", two(with_file("a", ""), with_file("b", "").replace("/etc/a", "/etc/a/b")), "/etc/a/b", "/etc/b"),
@@ -317,6 +317,7 @@ fn every_rule_has_a_case() {
             .flat_map(|family| family())
             .map(|case| case.rule)
             .chain(crate::harm::rules())
+            .chain(super::consumers::rules())
             .collect::<BTreeSet<_>>(),
         rules
     );

@@ -23,6 +23,7 @@ use crate::model::ignition::{FILES, IgnitionFile};
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
 pub use extensions::installs_extensions_as_packages;
+pub use os::is_essential_unit;
 
 const RULE_GROUPS: [fn(&RuleContext<'_>, &mut FindingList); 9] = [
     kubelet::check,

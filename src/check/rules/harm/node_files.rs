@@ -12,12 +12,10 @@ use crate::model::ignition::{FILES, IgnitionFile};
 use crate::model::paths;
 use crate::model::words::truncate_with_ellipsis;
 
-/// CRI-O reads every file below this directory, whatever its name.
-const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d";
 const VOLATILE_DIRECTORIES: [&str; 6] = ["/run", "/var/run", "/tmp", "/dev", "/proc", "/sys"];
 
 fn is_runtime_toml(path: &str) -> bool {
-    path == "/etc/crio/crio.conf" || path == STORAGE_CONF || paths::is_below(path, CRIO_DROP_INS)
+    path == paths::CRIO_CONF || path == STORAGE_CONF || paths::is_below(path, paths::CRIO_DROP_INS)
 }
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {

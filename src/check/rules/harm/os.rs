@@ -19,8 +19,11 @@ use crate::render::spec_fields::OS_IMAGE;
 
 const OWNERS: [&str; 2] = ["user", "group"];
 const UNIT_DIRECTORIES: [&str; 2] = ["/etc/systemd/system", "/usr/local/lib/systemd/system"];
-/// Without these units a node does not come back from a reboot.
-const ESSENTIAL_UNITS: [&str; 2] = ["kubelet.service", "crio.service"];
+
+/// Whether a node does not come back from a reboot without this unit.
+pub fn is_essential_unit(name: &str) -> bool {
+    matches!(name, "kubelet.service" | "crio.service")
+}
 
 /// The accounts and units that the configs among the inputs add to the stock OS, in whichever pool.
 #[derive(Default)]
@@ -131,7 +134,7 @@ fn check_units(context: &RuleContext<'_>, config: &KubeObject, additions: &OsAdd
     for (route, entry) in entries_with_routes(config, UNITS) {
         let name = IgnitionUnit(entry).name();
         if entry.get("mask").is_true() {
-            if ESSENTIAL_UNITS.contains(&name) {
+            if is_essential_unit(name) {
                 let message = format!("{name} is masked, so the node does not come back from its reboot");
                 findings.on_line(
                     Rule::MaskedEssentialUnit,

@@ -1,5 +1,6 @@
 //! The release table: a row for each feature, with the releases that have it and the gate that others need for it.
 
+mod consumers;
 mod daemon;
 mod dated;
 mod generators;

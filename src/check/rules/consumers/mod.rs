@@ -1,0 +1,168 @@
+//! Rules that read a file as the program on the node that consumes it would: sshd, NetworkManager, systemd, CRI-O and
+//! Ignition's own device handling. The operator looks into none of these files, so it rolls such a mistake out.
+//!
+//! A [`NodeFiles`] holds what one pool's nodes end up with. Each submodule takes one consumer's files from it, and
+//! reports only on those that come from the configs being checked.
+
+mod crio;
+mod devices;
+mod ipv6;
+mod network_manager;
+mod sshd;
+mod units;
+mod unread_names;
+
+use std::collections::BTreeMap;
+
+use crate::check::catalogue::Rule;
+use crate::check::context::RuleContext;
+use crate::check::finding::{Finding, FindingList};
+use crate::cluster::overrides::{self, EntryTarget, PoolEntries, SourceEntry};
+use crate::content::redaction;
+use crate::content::secrets::mark_as_input;
+use crate::model::ignition::{IgnitionConfig, IgnitionFile};
+use crate::model::object::KubeObject;
+use crate::model::paths;
+use crate::model::words::truncate_with_ellipsis;
+use crate::render::source::PreparedSource;
+
+const CONSUMERS: [fn(&NodeFiles<'_>, &mut FindingList); 7] =
+    [sshd::check, network_manager::check, units::check, crio::check, devices::check, ipv6::check, unread_names::check];
+
+/// The most characters of a key or value that a message quotes.
+const LONGEST_QUOTATION: usize = 60;
+
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    let mut check_node = |node: NodeFiles<'_>| {
+        for check_consumer in CONSUMERS {
+            check_consumer(&node, findings);
+        }
+    };
+    for (prediction, entries) in context.predictions.iter().zip(context.pool_entries()) {
+        let Some(rendered) = prediction.render_without_refused() else { continue };
+        if !prediction.inputs.sources.iter().any(|source| context.judges_config(&source.object)) {
+            continue;
+        }
+        let merged = IgnitionConfig::from_spec(&rendered.spec);
+        let has_stock_configs = prediction.inputs.has_stock_config();
+        check_node(NodeFiles {
+            has_stock_configs,
+            ..NodeFiles::new(context, &prediction.inputs.sources, entries, merged)
+        });
+    }
+    // A config for a pool that is not at hand is judged as if a node had nothing else.
+    for source in context.configs.iter().filter_map(|(_, prepared)| prepared.as_ref().ok()) {
+        let config = source.converted.config.as_ref().unwrap_or(source.spec().get("config"));
+        if !context.pools.iter().any(|pool| pool.selects(&source.object)) {
+            let sources = std::slice::from_ref(source);
+            let entries = PoolEntries::from_sources(sources, context.release());
+            check_node(NodeFiles::new(context, sources, &entries, IgnitionConfig(config)));
+        }
+    }
+    ipv6::check_tuning_objects(context, findings);
+}
+
+/// What the nodes of one pool get from all of its configs.
+struct NodeFiles<'a> {
+    context: &'a RuleContext<'a>,
+    /// The pool's configs, in merge order.
+    sources: &'a [PreparedSource],
+    merged: IgnitionConfig<'a>,
+    /// Each file, unit and drop-in, by its path.
+    files: BTreeMap<String, NodeFile<'a>>,
+    /// Whether the operator's own configs are among the sources. If not, the node has more files than these.
+    has_stock_configs: bool,
+}
+
+impl<'a> NodeFiles<'a> {
+    fn new(
+        context: &'a RuleContext<'a>,
+        sources: &'a [PreparedSource],
+        entries: &'a PoolEntries,
+        merged: IgnitionConfig<'a>,
+    ) -> Self {
+        let mut files = BTreeMap::new();
+        for (target, entry) in entries.on_node() {
+            let Some(path) = target.path() else { continue };
+            let is_judged = is_concrete_manifest(context, &entry.source);
+            files.insert(path.clone(), NodeFile { path, target, entry, is_judged });
+        }
+        Self { context, sources, merged, files, has_stock_configs: false }
+    }
+
+    /// Returns the files below `folder` at any depth, in the order of their paths.
+    fn below(&self, folder: &str) -> impl Iterator<Item = &NodeFile<'a>> {
+        let prefix = format!("{folder}/");
+        self.files.range(prefix.clone()..).map(|(_, file)| file).take_while(move |file| file.path.starts_with(&prefix))
+    }
+
+    /// Returns the files directly in `folder`, in the order of their names.
+    fn in_folder(&self, folder: &str) -> impl Iterator<Item = &NodeFile<'a>> {
+        self.below(folder).filter(move |file| paths::parent(&file.path) == folder)
+    }
+
+    /// Returns the entry of a file in the render. It has the mode and owner that the file inherits from earlier configs.
+    fn rendered_entry(&self, file: &NodeFile<'a>) -> IgnitionFile<'a> {
+        self.merged.file(&file.path).unwrap_or(IgnitionFile(&file.entry.tree))
+    }
+
+    /// Whether a file or unit other than the one at `own_path` has `word` in its text.
+    fn mentions_elsewhere(&self, word: &str, own_path: &str) -> bool {
+        let mut others = self.files.values().filter(|file| file.path != own_path);
+        others.any(|file| file.text().is_some_and(|text| text.contains(word)))
+    }
+}
+
+/// Whether `config` is being checked, and has the values that the cluster will get.
+fn is_concrete_manifest(context: &RuleContext<'_>, config: &KubeObject) -> bool {
+    context.judges_config(config) && !config.is_policy_template()
+}
+
+/// One file, unit or drop-in on a node.
+struct NodeFile<'a> {
+    path: String,
+    target: &'a EntryTarget,
+    entry: &'a SourceEntry,
+    /// Whether it comes from one of the configs being checked.
+    is_judged: bool,
+}
+
+impl NodeFile<'_> {
+    fn name(&self) -> &str {
+        paths::file_name(&self.path)
+    }
+
+    fn is_stock(&self) -> bool {
+        overrides::is_operators_own(&self.entry.source)
+    }
+
+    /// Returns the content, if it is text that no tool has redacted.
+    fn text(&self) -> Option<String> {
+        let text = String::from_utf8(self.entry.bytes()?).ok()?;
+        redaction::detect_in_text(&text).is_none().then_some(text)
+    }
+
+    /// Adds a finding whose message is the file's name followed by `problem`. Pools that share the file share the finding.
+    fn report<'f>(&self, findings: &'f mut FindingList, rule: Rule, problem: &str) -> &'f mut Finding {
+        let message = format!("{} {problem}", self.target);
+        // The digits are left out of the field, so that a finding stays the same one when its line moves.
+        let field: String = message.chars().filter(|character| !character.is_ascii_digit()).collect();
+        findings.on_line(rule, &self.entry.source, &format!("{} {field}", self.path), self.entry.line(), message)
+    }
+}
+
+/// Returns a key or value of the input, ready to stand in a message.
+fn quote(text: &str) -> String {
+    mark_as_input(truncate_with_ellipsis(text, LONGEST_QUOTATION))
+}
+
+/// Whether some tool is still to put values into `text`. A lone `$` does not count, since these files use it themselves.
+fn has_template_marks(text: &str) -> bool {
+    let has_angle_brackets = text.split_once('<').is_some_and(|(_, rest)| rest.contains('>'));
+    text.contains("{{") || text.contains("${") || has_angle_brackets
+}
+
+/// Whether `word` is in `list`, whose words are separated by white space.
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
