@@ -115,7 +115,7 @@ impl<'a> ManifestSets<'a> {
         let is_about_pool = |rule| matches!(rule, Rule::UnknownRole | Rule::SelectsNoPool | Rule::PerformanceProfile);
         if !matches!(context.mode, ManifestUse::Day2)
             || !context.cluster.is_empty()
-            || self.bundle.repository.overlays.is_empty()
+            || !self.bundle.repository.has_relevant_overlays()
         {
             return;
         }
@@ -130,8 +130,9 @@ impl<'a> ManifestSets<'a> {
                 let pools = Pool::all_with_built_in(std::slice::from_ref(pool), context.release());
                 pools.iter().any(|pool| pool.selects(object)) || !targeting::targeted_pools(object, &pools).is_empty()
             };
-            if let Some(pool) =
-                self.day_2_files.iter().flat_map(|file| file.objects.with_kind(ObjectKind::Pool)).find(takes_object)
+            let object_lists = self.day_2_files.iter().map(|file| &file.objects);
+            let object_lists = object_lists.chain([&self.bundle.repository.untouched_objects]);
+            if let Some(pool) = object_lists.flat_map(|objects| objects.with_kind(ObjectKind::Pool)).find(takes_object)
             {
                 finding.severity = Severity::Note;
                 if let Statement::Fact(text) = &mut finding.message {

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
@@ -14,6 +14,7 @@ use crate::check::catalogue::Severity;
 use crate::cluster::evidence;
 use crate::input::InputSource;
 use crate::input::bundle::InputBundle;
+use crate::input::repository::change::{LoadedChange, RepositoryChange};
 use crate::model::kind::API_KINDS;
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
@@ -24,8 +25,8 @@ use crate::report::views::plan::PlanReport;
 
 /// Say what a change does to each pool's render and to its nodes
 ///
-/// The inputs are applied to the dump, and what --base has and they lack is deleted. Without a dump, the base stands
-/// for the cluster. What is not simulated counts as a reboot, marked as assumed. An error of `check` on what changed
+/// The inputs are applied to the dump, and what --base has and they lack is deleted. With a base, only the files that
+/// differ count: each is judged, known to be harmless, or named. Without a dump, the base stands for the cluster. What is not simulated counts as a reboot, marked as assumed. An error of `check` on what changed
 /// always fails.
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -82,6 +83,19 @@ fn parse_object_reference(text: &str) -> Result<KubeObject, String> {
     Ok(KubeObject::synthesize(api.kind, name, JsonTree::default(), "--delete"))
 }
 
+/// Returns the flags that say which cluster the plan is for, as they would be typed again.
+fn describe_cluster_options(against: &[PathBuf], session: &CommandSession) -> String {
+    let dumps = against.iter().map(|dump| ["--against".to_owned(), dump.display().to_string()]);
+    let release = session.flags.release.iter().map(|release| ["--release".to_owned(), release.text.clone()]);
+    let image =
+        session.flags.release_image.iter().map(|image| ["--release-image".to_owned(), image.display().to_string()]);
+    let mut words: Vec<String> = dumps.chain(release).chain(image).flatten().collect();
+    if session.flags.live_cluster().is_ok_and(|cluster| cluster.is_some()) {
+        words.push("--cluster".to_owned());
+    }
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+}
+
 impl PlanArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
@@ -92,8 +106,13 @@ impl PlanArgs {
         let against = session.input_sources(&self.against)?;
         let dump = if against.is_empty() { None } else { Some(session.read_objects(&against)?) };
         let to_sources = |paths: Vec<PathBuf>| paths.into_iter().map(InputSource::from).collect::<Vec<_>>();
-        let head = session.read_manifests(&to_sources(self.inputs))?;
-        let base = if self.base.is_empty() { None } else { Some(session.read_manifests(&to_sources(self.base))?) };
+        let (inputs, base_inputs) = (to_sources(self.inputs), to_sources(self.base));
+        let (head, base, change) = if base_inputs.is_empty() {
+            (session.read_manifests(&inputs)?, None, None)
+        } else {
+            let LoadedChange { base, head, change } = session.read_change(&base_inputs, &inputs)?;
+            (head, Some(base), Some(change))
+        };
         let manifests: Vec<&InputBundle> = [&head].into_iter().chain(&base).collect();
         let releases = session.candidate_releases(dump.as_ref().unwrap_or(&head), &manifests, PayloadUse::Needed)?;
         for bundle in dump.iter().chain([&head]).chain(&base) {
@@ -105,13 +124,19 @@ impl PlanArgs {
             ensure!(!dump.objects.is_empty(), "--against holds no objects of a cluster");
             refuse_mixed_clusters(dump)?;
         }
-        let detected = releases
-            .detected()
-            .context("the inputs do not say which release to plan for; pass --against or --release")?;
+        let detected = releases.detected();
+        // The release cannot matter to a change that touches nothing of ours.
+        let is_harmless = change.as_ref().is_some_and(RepositoryChange::is_harmless) && self.delete.is_empty();
+        ensure!(
+            detected.is_some() || is_harmless,
+            "the inputs do not say which release to plan for; pass --against or --release"
+        );
 
         let request = PlanRequest {
             head: &head,
             base: base.as_ref(),
+            change: change.as_ref(),
+            cluster_options: &describe_cluster_options(&self.against, session),
             deleted: &self.delete,
             dump: dump.as_ref().map(|dump| dump.objects.as_slice()),
             dump_problems: dump.as_ref().map_or(&[], |dump| &dump.problems),
@@ -128,7 +153,7 @@ impl PlanArgs {
             OutputFormat::Text => report.brief(),
             _ => report.full(),
         };
-        session.write_report(Some(detected), || json::plan::PlanJson::from(&plan), page)?;
+        session.write_report(detected, || json::plan::PlanJson::from(&plan), page)?;
         let has_error = plan.findings.iter().any(|finding| finding.fails(Severity::Error));
         let has_refusal = plan.pools.iter().any(|pool| !pool.refusals.is_empty());
         let reaches_threshold =

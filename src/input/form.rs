@@ -1,7 +1,5 @@
 //! Tells a manifest from the other sources that a repository holds: kustomizations, Butane files and templates.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use super::file::InputFile;
 use super::placeholder;
 use super::relevance;
@@ -71,22 +69,6 @@ fn classify_broken_text(text: &str) -> SourceForm {
 
 fn is_broken_by_directives(text: &str, documents: &ParsedDocuments) -> bool {
     text.lines().any(is_directive) || error_lines(text, documents).any(|(_, line)| has_directive(line))
-}
-
-/// Returns a digest of the file if a template's output may depend on it. That is so for a template, for plain data such
-/// as Helm values, and for an object that calls Helm.
-pub fn digest_template_input(file: &InputFile, text: &str) -> Option<u64> {
-    let is_data = !file.objects.iter().any(|object| object.tree.has("kind"));
-    let may_feed_template =
-        file.source_facts.has_braces || is_data || text.contains("helm:") || text.contains("HelmRelease");
-    let is_values_file = may_feed_template && file.place.has_manifest_extension();
-    let is_template = matches!(file.source_facts.form, SourceForm::Template { .. });
-    if !is_template && !is_values_file {
-        return None;
-    }
-    let mut hasher = DefaultHasher::new();
-    (file.place.path_below_input(), text).hash(&mut hasher);
-    Some(hasher.finish())
 }
 
 /// Returns the line and the short form of the first placeholder in a relevant manifest. Objects in an ACM policy are

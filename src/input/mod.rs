@@ -84,10 +84,7 @@ pub enum InputError {
 
 /// Reads all `inputs` and merges them. Where two hold the same object, the later input wins.
 pub fn load(inputs: &[InputSource], options: LoadOptions<'_>) -> Result<InputBundle, InputError> {
-    let mut loaded_inputs = Vec::new();
-    for (index, input) in inputs.iter().enumerate() {
-        loaded_inputs.push(walk::load_input(input, index, options)?);
-    }
+    let mut loaded_inputs = walk::load_inputs(inputs, options)?;
     let repository = ManifestRepository::read(&mut loaded_inputs, options);
     Ok(InputBundle::assemble(loaded_inputs, repository))
 }

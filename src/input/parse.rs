@@ -193,7 +193,6 @@ impl UnparsedFile {
         if !is_dump && !file.is_paste {
             file.source_facts.form = form::classify_source(&file, &text, &manifest.documents);
             file.source_facts.has_braces = text.contains("{{");
-            file.source_facts.template_input_digest = form::digest_template_input(&file, &text);
         }
         file.report_missing_objects(&trees);
         // A command that keeps the manifests has a rule of its own for misdeclared configs.

@@ -22,8 +22,6 @@ pub struct SourceFacts {
     pub hub_objects: Vec<HubObject>,
     /// How many bytes the parameters of the file's OpenShift Templates have added. There is one limit for the file.
     pub template_expansion_bytes: usize,
-    /// A digest of the file's text, if it is a Helm or Jinja template or may give one its values.
-    pub template_input_digest: Option<u64>,
     /// Whether the text has `{{` somewhere, which in a Helm chart is enough to make it a template.
     pub has_braces: bool,
     /// Whether the file is YAML from an API server that may have been cut off within its last line.
@@ -77,9 +75,9 @@ pub struct UnopenedSource {
 /// Why the objects of a source are unknown.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum UnopenedReason {
-    #[error("not built, since {0}")]
+    #[error("not built, since {0}{advice}", advice = .0.advice())]
     Kustomization(BuildObstacle),
-    #[error("the Butane source was not checked, since {0}")]
+    #[error("the Butane source was not checked, since {0}{advice}", advice = .0.advice())]
     Butane(BuildObstacle),
     #[error("{0} may hold machine config, and mclens cannot open it; pass the objects that it makes")]
     Wrapper(String),
@@ -99,7 +97,7 @@ pub enum UnopenedReason {
         "the extra manifests in ConfigMap {0} were not checked, since the site's namespace has none of that name among the inputs"
     )]
     NoExtraManifestMap(String),
-    #[error("the site's extra manifests were not checked, since {0}")]
+    #[error("the site's extra manifests were not checked, since {0}{advice}", advice = .0.advice())]
     ExtraManifests(BuildObstacle),
     #[error("this extra manifest was not checked, since it is a template that the SiteConfig plugin fills in")]
     ExtraManifestTemplate,
@@ -108,20 +106,19 @@ pub enum UnopenedReason {
 }
 
 const OUTSIDE_ADVICE: &str = "exclude it, and name its target as an input if that should be read";
-const BUILD_ADVICE: &str = "pass its output, or exclude it";
 
 /// Why kustomize or Butane did not turn a source into objects.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum BuildObstacle {
-    #[error("it needs the remote {0}, and mclens works offline; {BUILD_ADVICE}")]
+    #[error("it needs the remote {0}, and mclens works offline")]
     Remote(String),
     #[error("it needs {0}, which is missing")]
     Missing(String),
-    #[error("it needs {0}, which leads outside the repository or folder; {BUILD_ADVICE}")]
+    #[error("it needs {0}, which leads outside the repository or folder")]
     Outside(String),
-    #[error("it needs the plugin of {0}, and plugins are off; {BUILD_ADVICE}")]
+    #[error("it needs the plugin of {0}, and plugins are off")]
     Plugin(String),
-    #[error("it needs a Helm chart, and plugins are off; {BUILD_ADVICE}")]
+    #[error("it needs a Helm chart, and plugins are off")]
     HelmChart,
     #[error("{0} does not parse")]
     Broken(String),
@@ -135,6 +132,18 @@ pub enum BuildObstacle {
     TimedOut(String, Duration),
     #[error("`{0}` failed: {1}")]
     Failed(String, String),
+}
+
+impl BuildObstacle {
+    /// Returns the clause that says how to get past an obstacle which mclens itself sets, or else nothing.
+    fn advice(&self) -> &'static str {
+        match self {
+            Self::Remote(_) | Self::Outside(_) | Self::Plugin(_) | Self::HelmChart => {
+                "; pass its output, or exclude it"
+            }
+            _ => "",
+        }
+    }
 }
 
 impl UnopenedSource {

@@ -9,6 +9,7 @@ use crate::check::finding::{Finding, FindingId};
 use crate::check::{self, CheckResult, TreatAs};
 use crate::generate::edit::ObjectEdit;
 use crate::input::bundle::InputBundle;
+use crate::input::repository::change::RepositoryChange;
 use crate::model::object::KubeObject;
 use crate::update::impact::NodeAction;
 
@@ -20,6 +21,9 @@ pub struct BaseAndHeadResults {
 
 /// Checks the head, and the base if that can matter. The dump counts without the `deleted` objects.
 pub fn check_base_and_head(request: &PlanRequest<'_>, deleted: &[KubeObject]) -> BaseAndHeadResults {
+    if request.change.is_some_and(RepositoryChange::is_harmless) && request.head.problems.is_empty() {
+        return BaseAndHeadResults { head: None, base: None };
+    }
     let gone: HashSet<_> = deleted.iter().map(KubeObject::identity).collect();
     let remaining: Option<Vec<KubeObject>> =
         request.dump.map(|dump| dump.iter().filter(|object| !gone.contains(&object.identity())).cloned().collect());
@@ -47,6 +51,10 @@ pub fn add_to_plan(plan: &mut Plan, request: &PlanRequest<'_>, results: BaseAndH
         plan.edits.iter().filter_map(ObjectEdit::new_object).map(|object| (&*object.file, object.name())).collect();
     let is_irreconcilable = plan.action() == NodeAction::Irreconcilable;
     let has_assumed_pool = plan.pools.iter().any(|pool| pool.is_assumed());
+    let has_unbuilt_base =
+        request.base.iter().flat_map(|base| &base.repository.overlays).any(|overlay| !overlay.is_built);
+    let changed_files: HashSet<_> =
+        request.change.iter().flat_map(|change| &change.files).map(|file| &file.path).collect();
     let mut findings = Vec::new();
     for finding in head.findings {
         let is_edited = finding.object_name().is_some_and(|name| edited.contains(&(&*finding.origin.file, name)));
@@ -56,6 +64,8 @@ pub fn add_to_plan(plan: &mut Plan, request: &PlanRequest<'_>, results: BaseAndH
             Rule::NotSimulated if finding.object_name().is_some() && has_assumed_pool => false,
             Rule::FirstBootOnly => is_edited && is_irreconcilable,
             _ if request.base.is_none() => is_edited || finding.severity == Severity::Error,
+            // What an overlay had before is unknown if it was not built.
+            _ if has_unbuilt_base => is_edited || (!is_old && changed_files.contains(&finding.origin.file)),
             _ => is_edited || !is_old,
         };
         if belongs {

@@ -24,6 +24,7 @@ use crate::diff;
 use crate::generate::edit::ObjectEdit;
 use crate::input::bundle::InputBundle;
 use crate::input::problem::InputProblem;
+use crate::input::repository::change::{ChangedFile, RepositoryChange};
 use crate::model::caveat::{Caveat, CaveatReason, Caveats};
 use crate::model::object::KubeObject;
 use crate::update::impact::{NodeAction, UpdateImpact};
@@ -36,6 +37,10 @@ pub struct PlanRequest<'a> {
     pub head: &'a InputBundle,
     /// The manifests as they were.
     pub base: Option<&'a InputBundle>,
+    /// The files that differ between the two. It is there whenever the base is.
+    pub change: Option<&'a RepositoryChange>,
+    /// The flags that name the cluster, as a remedy's command repeats them.
+    pub cluster_options: &'a str,
     /// The objects that the user asks to delete, beside those that the head no longer has.
     pub deleted: &'a [KubeObject],
     pub dump: Option<&'a [KubeObject]>,
@@ -57,6 +62,8 @@ pub struct Plan {
     /// The caveats of the whole plan, those of its pools included.
     pub caveats: Caveats,
     pub has_dump: bool,
+    /// The files that differ from the base, or `None` if there is no base.
+    pub changed_files: Option<Vec<ChangedFile>>,
     /// Input that could not be read, and is not a finding.
     pub problems: Vec<InputProblem>,
 }
@@ -91,6 +98,7 @@ pub fn plan(request: &PlanRequest<'_>) -> Result<Plan, PlanError> {
     let (mut plan, checked) =
         rayon::join(|| plan_pools(&proposals, request), || findings::check_base_and_head(request, &deleted));
     findings::add_to_plan(&mut plan, request, checked);
+    plan.changed_files = request.change.map(|change| change.files.clone());
     if request.dump.is_none() {
         plan.caveats.add(CaveatReason::NoDump);
     }

@@ -8,6 +8,7 @@ use super::moves::{self, NodeMove};
 use super::proposal::{ClusterStates, ProposedChange};
 use crate::cluster::membership;
 use crate::cluster::per_release::PerRelease;
+use crate::cluster::prediction::PoolPrediction;
 use crate::diff;
 use crate::generate::edit::ObjectEdit;
 use crate::generate::outcome::AffectedPools;
@@ -67,7 +68,7 @@ impl PoolPlan {
             is_paused: pool.is_paused(),
             staying_nodes: former.as_ref().map_or(Some(0), |former| count_staying_nodes(former, states)),
             moves: moves::find_node_moves(&prediction, states, proposal),
-            refusals: prediction.real_refusals().filter(|refusal| !refusal.may_become_valid()).cloned().collect(),
+            refusals: find_refusals(&prediction, former.as_ref(), states, proposal),
             ..Self::default()
         };
         plan.nodes_at_a_time = plan.count_nodes_at_a_time(pool);
@@ -230,6 +231,27 @@ impl PoolPlan {
         plan.caveats.extend(name_caveats.into_iter().chain(disagreements));
         plan
     }
+}
+
+/// Returns why the pool will not render. Where the base stands for the cluster, what it refuses already in an object
+/// that the change leaves alone is not held against the change.
+fn find_refusals(
+    prediction: &PoolPrediction,
+    former: Option<&Pool>,
+    states: &ClusterStates,
+    proposal: &ProposedChange,
+) -> Vec<Refusal> {
+    let mut refusals: Vec<Refusal> =
+        prediction.real_refusals().filter(|refusal| !refusal.may_become_valid()).cloned().collect();
+    if let Some(former) = former.filter(|_| !proposal.has_dump && !refusals.is_empty()) {
+        let earlier = states.before.predict(former);
+        let is_edited =
+            |object: &KubeObject| states.edits.iter().any(|edit| edit.object().identity() == object.identity());
+        let was_refused =
+            |object: &KubeObject| earlier.real_refusals().any(|old| old.object.identity() == object.identity());
+        refusals.retain(|refusal| is_edited(&refusal.object) || !was_refused(&refusal.object));
+    }
+    refusals
 }
 
 /// Whether a prediction's remark tells something about the change, and not just which objects the inputs lack.

@@ -12,6 +12,7 @@ use crate::cluster::clock;
 use crate::cluster::release::DetectedRelease;
 use crate::input::bundle::InputBundle;
 use crate::input::layout::{InputLayout, InputSummary};
+use crate::input::repository::change::{self, LoadedChange};
 use crate::input::{self, ExcludePatterns, InputSource};
 use crate::inspect::lookup;
 use crate::model::caveat::Caveat;
@@ -54,7 +55,23 @@ impl CommandSession {
         )
     }
 
+    /// Reads the manifests before and after a change. Only the overlays that it touches are built.
+    pub fn read_change(&mut self, base: &[InputSource], head: &[InputSource]) -> Result<LoadedChange> {
+        let options = input::LoadOptions { keep_manifests: true, ..input::LoadOptions::default() };
+        self.read_by(&[base, head].concat(), options, |options| change::load_change(base, head, options))
+    }
+
     fn read_with(&mut self, inputs: &[InputSource], options: input::LoadOptions<'_>) -> Result<InputBundle> {
+        self.read_by(inputs, options, |options| input::load(inputs, options))
+    }
+
+    /// Calls `load`, which reads `inputs`, with the user's flags added to `options`.
+    fn read_by<T>(
+        &mut self,
+        inputs: &[InputSource],
+        options: input::LoadOptions<'_>,
+        load: impl FnOnce(input::LoadOptions<'_>) -> Result<T, input::InputError>,
+    ) -> Result<T> {
         let excludes = ExcludePatterns::new(&self.flags.exclude).context("--exclude")?;
         for _ in inputs.iter().filter(|input| matches!(input, InputSource::Stdin)) {
             ensure!(!self.has_read_standard_input, "standard input can be read only once");
@@ -65,7 +82,7 @@ impl CommandSession {
         let build_timeout = self.flags.build_timeout;
         let options =
             input::LoadOptions { excludes: Some(&excludes), build_timeout, progress: Some(&progress), ..options };
-        Ok(input::load(inputs, options)?)
+        Ok(load(options)?)
     }
 
     /// Says what each input is, and what is wrong with it.

@@ -45,6 +45,15 @@ pub fn add_sites(files: &[&InputFile], config_maps: &[PlacedConfigMap], reposito
             repository.sites.push(site);
         }
     }
+    // The site itself is not judged again, but a changed ConfigMap of its extra manifests is still only for an install.
+    let untouched_instances = repository.untouched_objects.iter().filter(|object| is_cluster_instance(object));
+    for reference in untouched_instances.flat_map(|instance| instance.spec().get("extraManifestsRefs").items()) {
+        for (config_map, overlay) in config_maps_by_name.get(reference.get("name").text()).into_iter().flatten() {
+            repository
+                .untouched_site_manifests
+                .extend(config_map.objects.iter().map(|object| traced.find(object, *overlay)));
+        }
+    }
 }
 
 fn is_cluster_instance(object: &KubeObject) -> bool {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::input::relevance;
 use crate::model::kind::MACHINE_CONFIG_GROUP;
 use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::BUNDLE_KEY;
 
 /// A view of a parsed `kustomization.yaml`.
 #[derive(Clone, Copy)]
@@ -77,8 +78,8 @@ impl<'a> Kustomization<'a> {
         self.strings_under(&["transformers", "validators"])
     }
 
-    pub fn has_helm_chart(self) -> bool {
-        self.items_under(&["helmCharts", "helmChartInflationGenerator"]).next().is_some()
+    pub fn helm_charts(self) -> impl Iterator<Item = &'a JsonTree> {
+        self.items_under(&["helmCharts", "helmChartInflationGenerator"])
     }
 
     pub fn patches(self) -> impl Iterator<Item = KustomizePatch<'a>> {
@@ -94,31 +95,24 @@ impl<'a> Kustomization<'a> {
         })
     }
 
-    fn data_generators(self) -> impl Iterator<Item = &'a JsonTree> {
+    /// The entries that make ConfigMaps and Secrets.
+    pub fn data_generators(self) -> impl Iterator<Item = &'a JsonTree> {
         self.items_under(&["configMapGenerator", "secretGenerator"])
     }
 
-    /// The files that go into ConfigMaps and Secrets.
-    pub fn data_files(self) -> impl Iterator<Item = &'a str> {
-        self.data_generators().flat_map(|generator| {
-            let files = get_ignoring_case(generator, "files").strings().map(without_data_key);
-            files
-                .chain(get_ignoring_case(generator, "envs").strings())
-                .chain(get_ignoring_case(generator, "env").non_empty())
-        })
+    pub fn replacements(self) -> impl Iterator<Item = &'a JsonTree> {
+        self.items_under(&["replacements"])
     }
 
-    /// Whether the kustomization makes a ConfigMap or a Secret that may affect a render.
-    pub fn generates_relevant_data(self) -> bool {
-        self.data_generators()
-            .any(|generator| relevance::is_relevant_data_name(get_ignoring_case(generator, "name").text()))
+    /// The files that tell kustomize about the fields of other kinds.
+    pub fn schema_files(self) -> impl Iterator<Item = &'a str> {
+        let open_api = get_ignoring_case(get_ignoring_case(self.0, "openapi"), "path");
+        self.strings_under(&["crds", "configurations"]).chain(open_api.non_empty())
     }
 
     /// The files that only tune a build.
     pub fn settings_files(self) -> impl Iterator<Item = &'a str> {
-        let holders = self.items_under(&["replacements"]).chain([get_ignoring_case(self.0, "openapi")]);
-        self.strings_under(&["crds", "configurations"])
-            .chain(holders.filter_map(|holder| get_ignoring_case(holder, "path").non_empty()))
+        self.schema_files().chain(self.replacements().filter_map(|entry| get_ignoring_case(entry, "path").non_empty()))
     }
 
     /// Whether the kustomization may change a relevant object in a way that matters, apart from its patches.
@@ -132,6 +126,18 @@ impl<'a> Kustomization<'a> {
             .any(|key| !get_ignoring_case(self.0, key).is_zero())
             || labels.flat_map(JsonTree::entries).any(|(key, _)| key.contains(MACHINE_CONFIG_GROUP))
     }
+}
+
+/// Returns the files that a generator puts into its ConfigMap or Secret.
+pub fn data_files_of(generator: &JsonTree) -> impl Iterator<Item = &str> {
+    let files = get_ignoring_case(generator, "files").strings().map(without_data_key);
+    files.chain(get_ignoring_case(generator, "envs").strings()).chain(get_ignoring_case(generator, "env").non_empty())
+}
+
+/// Whether a generator makes a ConfigMap or a Secret that may affect a render.
+pub fn is_relevant_data_generator(generator: &JsonTree) -> bool {
+    relevance::is_relevant_data_name(get_ignoring_case(generator, "name").text())
+        || generator.to_json().contains(BUNDLE_KEY)
 }
 
 /// Adds to `found` the paths that the configuration of a built-in plugin names.

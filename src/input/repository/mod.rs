@@ -4,19 +4,23 @@
 //! `overlay` builds the kustomizations, after `survey` has checked that each can be built offline. `butane` transpiles
 //! Butane sources. `sift` then drops the files that are never applied, and `passed_over` counts them. The objects stay
 //! in each `LoadedInput`; `ManifestRepository` holds what else was learnt, and sorts the files into `ManifestSet`s.
-//! `cluster_instances` and `site_configs` find the clusters that ZTP will install.
+//! `cluster_instances` and `site_configs` find the clusters that ZTP will install. `change` reads two
+//! versions of a repository, and builds only the overlays whose `recipe` differs.
 
 mod butane;
+pub mod change;
 mod cluster_instances;
 mod kustomization;
 mod kustomize_files;
 mod overlay;
 mod passed_over;
 mod program;
+mod recipe;
 mod sift;
 mod site_configs;
 mod survey;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::LoadOptions;
@@ -45,10 +49,12 @@ pub struct ManifestRepository {
     pub unopened: Vec<UnopenedSource>,
     /// The Helm and Jinja sources that hold a relevant kind.
     pub templates: Vec<Arc<str>>,
-    /// The relevant objects in files that lie beside a kustomization which does not list them.
-    pub unlisted: Vec<KubeObject>,
-    /// A digest that changes with any file on which the output of `templates` may depend.
-    pub template_inputs_digest: u64,
+    /// The files of the kustomizations that are not built, because the change that is planned does not touch them.
+    untouched_overlays: HashSet<Arc<str>>,
+    /// The relevant objects of those overlays, as they are written.
+    pub untouched_objects: Vec<KubeObject>,
+    /// The extra manifests that the sites of those overlays take from elsewhere.
+    untouched_site_manifests: Vec<KubeObject>,
     /// The Butane sources that have a MachineConfig beside them.
     pub butane: Vec<TranspiledButane>,
     /// The clusters that ZTP will install.
@@ -68,6 +74,10 @@ pub struct KustomizeOverlay {
     pub path: String,
     /// Whether the overlay was built. If not, it has only the objects that nothing in it could have changed.
     pub is_built: bool,
+    /// The relevant objects in the overlay's files, as they are written.
+    pub written_objects: Vec<KubeObject>,
+    /// Whether the overlay takes objects from a place that mclens cannot see, such as a remote base.
+    pub has_unseen_sources: bool,
 }
 
 impl KustomizeOverlay {
@@ -77,6 +87,8 @@ impl KustomizeOverlay {
             root: root.to_owned(),
             path: paths::parent(kustomization.path_below_input()).to_owned(),
             is_built: is_whole,
+            written_objects: Vec::new(),
+            has_unseen_sources: false,
         }
     }
 }
@@ -101,7 +113,17 @@ impl<'a> ManifestSet<'a> {
 impl ManifestRepository {
     /// Leaves each input with the objects that would be applied. Installs and dumps stay as they are.
     pub(super) fn read(inputs: &mut [LoadedInput], options: LoadOptions<'_>) -> Self {
-        let mut repository = Self::default();
+        Self::read_sources(inputs, HashSet::new(), options).with_distinct_unopened()
+    }
+
+    /// Reads as [`Self::read`] does, but builds none of the kustomizations in the files `untouched_overlays`. A source
+    /// that several overlays could not open is listed once for each.
+    fn read_sources(
+        inputs: &mut [LoadedInput],
+        untouched_overlays: HashSet<Arc<str>>,
+        options: LoadOptions<'_>,
+    ) -> Self {
+        let mut repository = Self { untouched_overlays, ..Self::default() };
         let mut in_install = InstallFiles::mark_members(inputs.iter().flat_map(|input| &input.files).collect());
         let mut config_maps = Vec::new();
         for input in inputs.iter_mut() {
@@ -122,9 +144,23 @@ impl ManifestRepository {
             let files: Vec<&InputFile> = inputs.iter().flat_map(|input| &input.files).collect();
             cluster_instances::add_sites(&files, &config_maps, &mut repository);
         }
-        repository.unopened.sort();
-        repository.unopened.dedup();
         repository
+    }
+
+    fn with_distinct_unopened(mut self) -> Self {
+        self.unopened.sort();
+        self.unopened.dedup();
+        self
+    }
+
+    /// Returns the objects that ZTP uses to install a site.
+    pub fn extra_manifests(&self) -> impl Iterator<Item = &KubeObject> {
+        self.sites.iter().flat_map(|site| &site.manifests).chain(&self.untouched_site_manifests)
+    }
+
+    /// Whether any overlay may hold a relevant kind, built or not.
+    pub fn has_relevant_overlays(&self) -> bool {
+        !self.overlays.is_empty() || !self.untouched_objects.is_empty()
     }
 
     /// Builds and sifts one input, and returns its ConfigMaps. `in_install` says for each of its files whether it
@@ -135,8 +171,6 @@ impl ManifestRepository {
         in_install: &[bool],
         options: LoadOptions<'_>,
     ) -> Vec<PlacedConfigMap> {
-        let digests = input.files.iter().filter_map(|file| file.source_facts.template_input_digest);
-        self.template_inputs_digest = digests.fold(self.template_inputs_digest, u64::wrapping_add);
         let is_loose = sift::mark_loose_files(&input.files, in_install);
         let BuiltOverlays { mut roles, files: mut generated } =
             overlay::build_overlays(input, &is_loose, options, self);

@@ -2,11 +2,14 @@
 //! user wrote.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use subprocess::Exec;
 
 use super::kustomize_files::{KustomizeFiles, KustomizeLocation};
+use super::recipe::{OverlayRecipe, RecipeReader};
 use super::sift::{self, BuildRole};
 use super::survey::{KustomizeSurvey, KustomizeSurveyor};
 use super::{KustomizeOverlay, ManifestRepository, program};
@@ -33,7 +36,7 @@ pub struct BuiltOverlays {
 struct SurveyedKustomization {
     file_number: usize,
     directory: KustomizeLocation,
-    survey: KustomizeSurvey,
+    survey: Rc<KustomizeSurvey>,
 }
 
 /// A file with relevant objects that an overlay includes.
@@ -41,6 +44,45 @@ struct ResourceFile<'a> {
     file: &'a InputFile,
     /// Whether the build may change the file's objects.
     is_altered: bool,
+}
+
+/// A kustomization of an input, with all that goes into its build.
+pub struct ListedRecipe {
+    pub file: Arc<str>,
+    /// Whether no other kustomization includes this one.
+    pub is_top_level: bool,
+    pub recipe: Rc<OverlayRecipe>,
+}
+
+/// Returns the recipe of every kustomization in `input`. Nothing is built.
+pub fn list_recipes(input: &LoadedInput, options: LoadOptions<'_>) -> Vec<ListedRecipe> {
+    let numbers: Vec<usize> = (0..input.files.len()).filter(|number| is_kustomization(&input.files[*number])).collect();
+    if numbers.is_empty() {
+        return Vec::new();
+    }
+    let mut surveyor = KustomizeSurveyor::new(KustomizeFiles::new(input, options));
+    let surveyed = survey_all(&numbers, &mut surveyor);
+    let mut reader = RecipeReader::new(surveyor.kustomize_files);
+    let mut recipes = Vec::new();
+    for SurveyedKustomization { file_number, directory, .. } in surveyed {
+        recipes.push(ListedRecipe {
+            file: input.files[file_number].place.display_path.clone(),
+            is_top_level: !surveyor.referenced_files.contains(&file_number),
+            recipe: reader.read(file_number, &directory),
+        });
+    }
+    recipes
+}
+
+fn survey_all(file_numbers: &[usize], surveyor: &mut KustomizeSurveyor<'_>) -> Vec<SurveyedKustomization> {
+    let mut surveyed = Vec::new();
+    for &file_number in file_numbers {
+        if let Some(directory) = surveyor.kustomize_files.directory_of(file_number) {
+            let survey = surveyor.survey(file_number, &directory);
+            surveyed.push(SurveyedKustomization { file_number, directory, survey });
+        }
+    }
+    surveyed
 }
 
 /// Builds the overlays among the loose files of `input`, and adds them to `repository`.
@@ -57,31 +99,25 @@ pub fn build_overlays(
         return BuiltOverlays { roles: vec![BuildRole::Unrelated; files.len()], files: Vec::new() };
     }
     let mut surveyor = KustomizeSurveyor::new(KustomizeFiles::new(input, options));
-    let mut surveyed = Vec::new();
-    for &file_number in &kustomization_numbers {
-        if let Some(directory) = surveyor.kustomize_files.directory_of(file_number) {
-            let survey = KustomizeSurvey::clone(&surveyor.survey(file_number, &directory));
-            surveyed.push(SurveyedKustomization { file_number, directory, survey });
-        }
-    }
-
     let mut overlays = Vec::new();
-    for kustomization in surveyed {
+    for kustomization in survey_all(&kustomization_numbers, &mut surveyor) {
         if surveyor.referenced_files.contains(&kustomization.file_number) {
             continue;
         }
-        if kustomization.survey.may_hold_relevant {
+        let place = &files[kustomization.file_number].place;
+        if repository.untouched_overlays.contains(&place.display_path) {
+            let resources = resource_files(&kustomization.survey, &surveyor.kustomize_files);
+            repository.untouched_objects.extend(written_objects(&resources));
+        } else if kustomization.survey.may_hold_relevant {
             overlays.push(kustomization);
         } else {
-            repository
-                .irrelevant_overlays
-                .push(KustomizeOverlay::from_kustomization(&files[kustomization.file_number].place, true));
+            repository.irrelevant_overlays.push(KustomizeOverlay::from_kustomization(place, true));
         }
     }
-    let builds: Vec<_> = overlays
-        .par_iter()
-        .map(|overlay| build(&files[overlay.file_number], &overlay.survey, &overlay.directory, options))
-        .collect();
+    let orders: Vec<_> =
+        overlays.iter().map(|overlay| (&files[overlay.file_number], &*overlay.survey, &overlay.directory)).collect();
+    let builds: Vec<_> =
+        orders.into_par_iter().map(|(file, survey, directory)| build(file, survey, directory, options)).collect();
 
     let mut built_files = Vec::new();
     for (overlay, build) in overlays.iter().zip(builds) {
@@ -99,7 +135,11 @@ pub fn build_overlays(
         for part in parts {
             built_files.push(assign_to_next_overlay(part, repository));
         }
-        repository.overlays.push(KustomizeOverlay::from_kustomization(place, is_built));
+        repository.overlays.push(KustomizeOverlay {
+            written_objects: written_objects(&resources).collect(),
+            has_unseen_sources: overlay.survey.has_unseen_sources,
+            ..KustomizeOverlay::from_kustomization(place, is_built)
+        });
     }
     BuiltOverlays { roles: assign_roles(files, &kustomization_numbers, &surveyor.referenced_files), files: built_files }
 }
@@ -115,6 +155,14 @@ fn resource_files<'a>(survey: &KustomizeSurvey, all_files: &'a KustomizeFiles<'_
     }
     resources.sort_by_key(|resource| &resource.file.place.display_path);
     resources
+}
+
+fn written_objects(resources: &[ResourceFile<'_>]) -> impl Iterator<Item = KubeObject> {
+    resources
+        .iter()
+        .flat_map(|resource| &resource.file.objects)
+        .filter(|object| sift::is_relevant_object(object))
+        .cloned()
 }
 
 /// Says for each file what it is to the builds. `referenced` has the numbers of the files that a kustomization names.
@@ -160,7 +208,7 @@ fn build(
     Err(BuildObstacle::NoProgram("oc, kubectl or kustomize"))
 }
 
-/// Moves each object that no patch has changed back to its own file, so that findings point at what the user wrote.
+/// Whether the output is nothing but objects. An overlay that deletes its only object rightly prints none.
 fn is_list_of_objects(output: &InputFile) -> bool {
     let Some(manifest) = &output.manifest else { return false };
     manifest.documents.errors.is_empty() && manifest.trees().all(|tree| tree.has("kind"))

@@ -24,7 +24,6 @@ pub fn run_build_tool(
         Err(ProgramError::NotStarted(error) | ProgramError::Unreadable(error)) => failed(error.to_string()),
         Err(ProgramError::TimedOut) => Err(BuildObstacle::TimedOut(call.to_owned(), timeout)),
         Err(ProgramError::Failed { stderr }) => failed(secrets::mark_as_input(extract_cause(&stderr))),
-        Ok(output) if output.trim_ascii().is_empty() => failed("it printed nothing".to_owned()),
         Ok(output) => Ok(output),
     })
 }

@@ -157,9 +157,6 @@ fn record_skipped_file(file: &InputFile, reason: FileSkipReason, repository: &mu
     if reason == FileSkipReason::Template && may_hold_relevant(file) {
         repository.templates.push(file.place.display_path.clone());
     }
-    if reason == FileSkipReason::Unlisted {
-        repository.unlisted.extend(file.objects.iter().filter(|object| is_relevant_object(object)).cloned());
-    }
     // A file with the operator's messages was of use after all, and nobody expects a hidden file to be read.
     if file.reports.has_operator_messages() || file.place.file_name().starts_with('.') {
         return;

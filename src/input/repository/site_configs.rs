@@ -51,7 +51,13 @@ pub fn add_sites(
     repository.unopened.append(&mut reader.unopened);
 }
 
-pub fn is_site_config(tree: &JsonTree) -> bool {
+/// Whether all that `file` holds is SiteConfigs. mclens reads those itself, so their plugin hides nothing.
+pub fn holds_only_site_configs(file: &InputFile) -> bool {
+    let is_whole = file.problems.is_empty() && !file.objects.is_empty();
+    is_whole && file.objects.iter().all(|object| is_site_config(&object.tree))
+}
+
+fn is_site_config(tree: &JsonTree) -> bool {
     SiteKind::recognise(tree) == Some(SiteKind::SiteConfig)
 }
 

@@ -26,6 +26,8 @@ pub struct KustomizeSurvey {
     pub obstacle: Option<BuildObstacle>,
     /// Whether the output may hold a relevant object.
     pub may_hold_relevant: bool,
+    /// Whether a part of the output comes from a place that mclens cannot see.
+    pub has_unseen_sources: bool,
     /// The numbers of the resource files with relevant kinds, each with whether the build may change its objects.
     pub resources: HashMap<usize, bool>,
     /// Whether the kustomization may change relevant objects. A component changes those of whatever includes it.
@@ -41,6 +43,7 @@ impl KustomizeSurvey {
     /// Records a reason not to build that also hides a part of the output, which may therefore be anything.
     fn block_with_unknown_content(&mut self, obstacle: BuildObstacle) {
         self.may_hold_relevant = true;
+        self.has_unseen_sources = true;
         self.block(obstacle);
     }
 }
@@ -114,12 +117,12 @@ impl<'a> KustomizeSurveyor<'a> {
         for reference in kustomization.components() {
             survey.may_alter_objects |= self.include_resource(reference, directory, survey);
         }
-        if kustomization.has_helm_chart() {
+        if kustomization.helm_charts().next().is_some() {
             survey.block_with_unknown_content(BuildObstacle::HelmChart);
         }
         for entry in kustomization.generators() {
-            // mclens reads a SiteConfig itself, so its plugin hides nothing.
-            survey.may_hold_relevant |= !self.holds_only_site_configs(entry, directory);
+            survey.has_unseen_sources |= !self.holds_only_site_configs(entry, directory);
+            survey.may_hold_relevant |= survey.has_unseen_sources;
             self.survey_plugin(entry, directory, survey);
         }
         for entry in kustomization.transformers() {
@@ -128,14 +131,14 @@ impl<'a> KustomizeSurveyor<'a> {
         for patch in kustomization.patches() {
             survey.may_alter_objects |= self.survey_patch(&patch, directory, survey);
         }
-        for reference in kustomization.data_files() {
+        for reference in kustomization.data_generators().flat_map(kustomization::data_files_of) {
             let number = self.note_supporting_file(reference, directory, survey);
             survey.may_hold_relevant |= number.is_some_and(|number| self.has_relevant_objects(number));
         }
         for reference in kustomization.settings_files() {
             self.note_supporting_file(reference, directory, survey);
         }
-        survey.may_hold_relevant |= kustomization.generates_relevant_data();
+        survey.may_hold_relevant |= kustomization.data_generators().any(kustomization::is_relevant_data_generator);
         survey.may_alter_objects |= kustomization.may_alter_relevant();
         if survey.may_alter_objects {
             for is_altered in survey.resources.values_mut() {
@@ -146,12 +149,8 @@ impl<'a> KustomizeSurveyor<'a> {
 
     fn holds_only_site_configs(&self, reference: &str, directory: &KustomizeDirectory<'_>) -> bool {
         let location = self.locate(reference, directory).ok();
-        let Some(number) = location.and_then(|location| self.kustomize_files.number_at(&location)) else {
-            return false;
-        };
-        let file = self.kustomize_files.get(number);
-        let is_whole = file.problems.is_empty() && !file.objects.is_empty();
-        is_whole && file.objects.iter().all(|object| site_configs::is_site_config(&object.tree))
+        let number = location.and_then(|location| self.kustomize_files.number_at(&location));
+        number.is_some_and(|number| site_configs::holds_only_site_configs(self.kustomize_files.get(number)))
     }
 
     fn has_relevant_objects(&self, number: usize) -> bool {
@@ -197,6 +196,7 @@ impl<'a> KustomizeSurveyor<'a> {
                     survey.block(obstacle.clone());
                 }
                 survey.may_hold_relevant |= inner.may_hold_relevant;
+                survey.has_unseen_sources |= inner.has_unseen_sources;
                 survey.resources.extend(&inner.resources);
                 return inner.may_alter_objects;
             }

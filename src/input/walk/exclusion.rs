@@ -41,7 +41,7 @@ impl ExcludePatterns {
 
     /// Whether a path on disk is excluded. A pattern may start at the input or be typed as the shell completes it, so
     /// the path is tried both ways.
-    pub(super) fn matches(&self, from_input: &str, as_typed: &str, is_directory: bool) -> bool {
+    pub fn matches(&self, from_input: &str, as_typed: &str, is_directory: bool) -> bool {
         self.0.matched(from_input, is_directory).is_ignore()
             || self.0.matched(as_typed.trim_start_matches("./").trim_start_matches('/'), is_directory).is_ignore()
     }

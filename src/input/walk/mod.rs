@@ -60,6 +60,11 @@ impl LoadedInput {
     }
 }
 
+/// Reads all `inputs`, in their order.
+pub fn load_inputs(inputs: &[InputSource], options: LoadOptions<'_>) -> Result<Vec<LoadedInput>, InputError> {
+    inputs.iter().enumerate().map(|(index, input)| load_input(input, index, options)).collect()
+}
+
 /// Reads one input. `index` is its position on the command line.
 ///
 /// Ignore files must not hide a part of a dump, but not every dump can be recognised by its directories. So if the

@@ -4,6 +4,7 @@
 //! it applies. Every result carries its [`Caveats`]. They stay data until `report/caveats` words them, and the exit code
 //! is 3 exactly if nothing was found and one of them affects the verdict.
 
+mod change;
 mod drift;
 mod open_question;
 mod reason;
@@ -12,6 +13,7 @@ mod tuning;
 
 use std::sync::Arc;
 
+pub use change::{ChangeObstacle, ChangeRemark, PathVersions, SourceLanguage, UnjudgedChange};
 pub use drift::DriftObstacle;
 pub use open_question::OpenQuestion;
 pub use reason::{CaveatReason, PolicyReach, ReasonId, ReleaseAnswer, VerifyObstacle};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::{
-    AffectedAnswers, Assumption, Caveat, DriftObstacle, EditedObject, OpenQuestion, PredictionNote, SimulationObstacle,
-    Statement, UnstableOrder,
+    AffectedAnswers, Assumption, Caveat, ChangeRemark, DriftObstacle, EditedObject, OpenQuestion, PredictionNote,
+    SimulationObstacle, Statement, UnjudgedChange, UnstableOrder,
 };
 use crate::model::object::InputOrigin;
 use crate::model::release::Release;
@@ -133,9 +133,13 @@ pub enum CaveatReason {
     NoDump,
     /// The objects with these titles are gone from the head, where a new overlay was not built.
     DeletedOrMoved(Vec<String>),
-    /// The file is new or changed, and no kustomization lists it.
-    UnlistedManifest(Arc<str>),
-    /// These files are templates of machine config, and they or their values may have changed.
+    /// Changed files were not judged. `plan_options` are the flags that name the cluster, for the remedy to repeat.
+    ChangeNotJudged {
+        change: Box<UnjudgedChange>,
+        plan_options: String,
+    },
+    BesideChange(ChangeRemark),
+    /// These files are templates of machine config, and no base shows whether they have changed.
     TemplatesMayChange(Vec<Arc<str>>),
     /// Several files define the object with this title, and only one version was planned.
     DefinedSeveralTimes {
@@ -235,9 +239,11 @@ impl CaveatReason {
     pub fn id(&self) -> ReasonId {
         use CaveatReason::*;
         match self {
-            Unread { .. } | Unopened { .. } | ContentsUnknown { .. } | UnlistedManifest(_) | TemplatesMayChange(_) => {
-                ReasonId::Unread
-            }
+            Unread { .. }
+            | Unopened { .. }
+            | ContentsUnknown { .. }
+            | ChangeNotJudged { .. }
+            | TemplatesMayChange(_) => ReasonId::Unread,
             Redacted { .. } | RedactedConfigsUnchecked(_) | ImpactHiddenByRedaction { .. } | RedactedEntryAssumed => {
                 ReasonId::Redacted
             }
@@ -260,7 +266,7 @@ impl CaveatReason {
             NotVerified { obstacle, .. } => obstacle.id(),
             Undecided(_) => ReasonId::Inconclusive,
             FileUnchecked { .. } => ReasonId::Unread,
-            Note(_) => ReasonId::Note,
+            Note(_) | BesideChange(_) => ReasonId::Note,
         }
     }
 
@@ -277,7 +283,7 @@ impl CaveatReason {
             MixedClusters { .. } | NoRecordsOfNode(_) | RulesNeedRelease(_) | NotVerified { .. } | Undecided(_) => {
                 AffectedAnswers::VERDICT
             }
-            DeletedOrMoved(_) | UnlistedManifest(_) | TemplatesMayChange(_) | DefinedSeveralTimes { .. } => {
+            DeletedOrMoved(_) | ChangeNotJudged { .. } | TemplatesMayChange(_) | DefinedSeveralTimes { .. } => {
                 AffectedAnswers::VERDICT
             }
             Redacted { .. } | ConfigLeftOut(_) | TemplatesNotUsed(_) | DumpOfAnotherRelease { .. } => {
@@ -299,7 +305,7 @@ impl CaveatReason {
                 Some((_, ReleaseAnswer::Impact(_))) => AffectedAnswers::IMPACT,
                 Some((_, ReleaseAnswer::Passes | ReleaseAnswer::Fails { .. })) | None => AffectedAnswers::VERDICT,
             },
-            ReleaseTooNew { .. } | Assumed(_) | Note(_) => AffectedAnswers::NOTHING,
+            ReleaseTooNew { .. } | Assumed(_) | Note(_) | BesideChange(_) => AffectedAnswers::NOTHING,
         }
     }
 
@@ -308,7 +314,8 @@ impl CaveatReason {
         match self {
             Self::Unread { origin, .. } => Some(&origin.file),
             Self::Unopened { places, .. } => places.first().map(|origin| &origin.file),
-            Self::ObjectInOtherSet { file, .. } | Self::UnlistedManifest(file) => Some(file),
+            Self::ObjectInOtherSet { file, .. } => Some(file),
+            Self::ChangeNotJudged { change, .. } => change.files.first(),
             Self::TemplatesMayChange(files) | Self::DefinedSeveralTimes { files, .. } => files.first(),
             Self::PolicyRebound { file, .. } => Some(file),
             Self::Undecided(OpenQuestion::FailureOnlyInText { file, .. }) => Some(file),

@@ -2,10 +2,11 @@
 //!
 //! `pairing` matches each set of manifests in the base with its version in the head. Each pair becomes a
 //! [`ProposedChange`], which gives the [`ClusterStates`] in any release. `unread` gives the caveats for what the plan
-//! cannot see.
+//! cannot see, and `untouched` sets aside the objects that the change leaves alone.
 
 mod pairing;
 pub(super) mod unread;
+mod untouched;
 
 use std::collections::{HashMap, HashSet};
 
@@ -22,6 +23,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::render::renderer::Renderer;
 use pairing::ManifestSetPair;
+use unread::UnreadParts;
 
 /// The change to one set of manifests that is applied together.
 #[derive(Default)]
@@ -29,7 +31,10 @@ pub struct ProposedChange {
     pub overlay: Option<String>,
     pub has_dump: bool,
     base: Vec<KubeObject>,
+    /// The objects to apply, which are those of the head that the base does not define alike.
     head: Vec<KubeObject>,
+    /// The other objects of the head.
+    untouched: Vec<KubeObject>,
     pub deleted: Vec<KubeObject>,
     /// The deleted objects whose contents no input shows.
     pub unknown_deletions: Vec<KubeObject>,
@@ -53,26 +58,31 @@ impl ProposedChange {
     /// Returns a proposed change for each overlay that changes, and one for the plain files.
     pub fn all_from_request(request: &PlanRequest<'_>) -> Result<Vec<Self>, PlanError> {
         let (pairs, mut caveats) = pairing::pair_manifest_sets(request.base, request.head);
-        caveats.extend(unread::unread_caveats(request.base, request.head));
+        caveats.extend(unread::unread_caveats(request));
         caveats.extend(policies::rollout_caveats(request.base, request.head));
         let has_changes = !pairs.is_empty() || !request.deleted.is_empty();
+        // That nothing relevant has changed is an answer too.
         let has_anything_to_report = !caveats.is_empty()
+            || request.change.is_some()
+            || !request.head.repository.sites.is_empty()
             || !request.head.problems.is_empty()
             || request.head.repository.passed_over.has_informing_policies();
         if !has_changes && !has_anything_to_report {
             return Err(PlanError::Empty);
         }
 
-        let unread_files = unread::find_unread_files(request.head);
-        let mut proposals: Vec<Self> =
-            pairs.into_iter().map(|pair| Self::from_pair(pair, request, &unread_files)).collect();
+        let unread = UnreadParts::new(request);
+        let mut proposals: Vec<Self> = pairs.into_iter().map(|pair| Self::from_pair(pair, request, &unread)).collect();
+        if request.dump.is_none() {
+            Self::share_unplaced_objects(&mut proposals, request);
+        }
         if proposals.len() > 1 {
-            if request.dump.is_none() {
-                Self::share_unplaced_objects(&mut proposals, request.releases.likeliest());
-            }
             proposals.retain(|proposal| {
                 !proposal.is_unchanged() || request.deleted.iter().any(|object| proposal.has(object))
             });
+        }
+        if let (Some(dump), [only]) = (request.dump, &mut proposals[..]) {
+            only.caveats.extend(untouched::remark_on_differences(&only.untouched, dump));
         }
 
         // A deletion that belongs to none of several sets gets a proposal of its own, the first.
@@ -89,9 +99,12 @@ impl ProposedChange {
     }
 
     /// Tells each set that changes about the objects that the other sets have for a pool that they do not define.
-    fn share_unplaced_objects(proposals: &mut [Self], release: Release) {
+    fn share_unplaced_objects(proposals: &mut [Self], request: &PlanRequest<'_>) {
+        let in_untouched_overlays = pairing::keep_planned(request.head.repository.untouched_objects.iter().cloned());
+        let sets = proposals.iter().map(|proposal| [&proposal.untouched[..], &proposal.head].concat());
+        let release = request.releases.likeliest();
         let unplaced: Vec<Vec<KubeObject>> =
-            proposals.iter().map(|proposal| proposal.unplaced_objects(release)).collect();
+            sets.chain([in_untouched_overlays]).map(|objects| find_unplaced_objects(objects, release)).collect();
         for (index, proposal) in proposals.iter_mut().enumerate() {
             if proposal.is_unchanged() {
                 continue;
@@ -122,28 +135,29 @@ impl ProposedChange {
         Ok(())
     }
 
-    /// Makes the change between two versions of a set. An object does not count as deleted just because its overlay was
-    /// not built, or its file is among the head's `unread_files`.
-    fn from_pair(pair: ManifestSetPair<'_>, request: &PlanRequest<'_>, unread_files: &HashSet<&str>) -> Self {
-        let base = pair.base.unwrap_or_default();
-        let head = pair.head.unwrap_or_default();
-        let kept: HashSet<_> = head.objects.iter().map(KubeObject::identity).collect();
+    /// Makes the change between two versions of a set. An object counts as created or deleted only if the other version
+    /// is known to lack it.
+    fn from_pair(mut pair: ManifestSetPair<'_>, request: &PlanRequest<'_>, unread: &UnreadParts<'_>) -> Self {
+        let [old_objects, new_objects] = [&mut pair.base, &mut pair.head]
+            .map(|version| version.as_mut().map(|version| std::mem::take(&mut version.objects)).unwrap_or_default());
+        let (old, new) = (by_identity(&old_objects), by_identity(&new_objects));
         let is_gone = |object: &&KubeObject| {
-            !kept.contains(&object.identity())
+            !new.contains_key(&object.identity())
                 && policies::is_removed_with_manifest(object, request.head)
-                && head.overlay.is_none_or(|overlay| overlay.is_built)
-                && !request
-                    .base
-                    .is_some_and(|base| unread::is_unread(unread::relative_path(base, &object.file), unread_files))
+                && unread.is_known_to_be_gone(object, &pair)
         };
+        let is_comparable =
+            |object: &&KubeObject| old.contains_key(&object.identity()) || unread.is_known_to_be_new(object, &pair);
         let mut proposal = Self {
-            overlay: head.overlay.or(base.overlay).map(|overlay| overlay.root.clone()),
+            overlay: pair.head_overlay().or(pair.base_overlay()).map(|overlay| overlay.root.clone()),
             has_dump: request.dump.is_some(),
-            deleted: base.objects.iter().filter(is_gone).cloned().collect(),
-            base: base.objects,
-            head: head.objects,
+            deleted: old_objects.iter().filter(is_gone).cloned().collect(),
+            head: new_objects.iter().filter(is_comparable).cloned().collect(),
+            base: old_objects,
             ..Self::default()
         };
+        let (base, head) = (pair.base.unwrap_or_default(), pair.head.unwrap_or_default());
+        proposal.untouched = untouched::separate_untouched(&mut proposal.base, &mut proposal.head);
         proposal.caveats = unread::prefer_changed(&mut proposal.base, &mut proposal.head, request.base.is_some());
         proposal.caveats.extend(policies::kept_item_notes(&proposal.base, &proposal.head, request.dump));
         for object in head.forbidden {
@@ -155,20 +169,13 @@ impl ProposedChange {
         proposal
     }
 
-    /// Returns the objects of the head that are for a pool which this set does not define.
-    fn unplaced_objects(&self, release: Release) -> Vec<KubeObject> {
-        let pools = Pool::all_with_built_in(&self.head, release);
-        self.head.iter().filter(|object| targeting::targets_unknown_pool(object, &pools)).cloned().collect()
-    }
-
     /// Whether the base or the head has an object of this kind and name.
     fn has(&self, wanted: &KubeObject) -> bool {
         self.base.iter().chain(&self.head).any(|object| (object.kind, object.name()) == (wanted.kind, wanted.name()))
     }
 
     fn is_unchanged(&self) -> bool {
-        let is_equal = self.base.iter().map(|object| &object.tree).eq(self.head.iter().map(|object| &object.tree));
-        is_equal && self.deleted.is_empty() && self.caveats.is_empty()
+        self.head.is_empty() && self.deleted.is_empty() && self.caveats.is_empty()
     }
 
     /// Records the deletion of `wanted`. Returns false if the dump shows that there is no such object, which a dump
@@ -230,6 +237,13 @@ impl ProposedChange {
             has_all_nodes: dump.is_some_and(|dump| dump.last_with_kind(ObjectKind::Node).is_some()),
         }
     }
+}
+
+/// Returns those of a set's `objects` that are for a pool which the set does not define.
+fn find_unplaced_objects(mut objects: Vec<KubeObject>, release: Release) -> Vec<KubeObject> {
+    let pools = Pool::all_with_built_in(&objects, release);
+    objects.retain(|object| targeting::targets_unknown_pool(object, &pools));
+    objects
 }
 
 fn by_identity(objects: &[KubeObject]) -> HashMap<(&str, &str, &str, &str), &KubeObject> {

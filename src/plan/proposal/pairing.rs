@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::unread::relative_path;
 use crate::generate;
 use crate::input::bundle::InputBundle;
 use crate::input::relevance;
 use crate::input::repository::KustomizeOverlay;
 use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
-use crate::model::object::{KubeObject, ObjectSource};
+use crate::model::object::{KubeObject, ObjectSource, ObjectWrapper};
 
 /// One version of a set of manifests.
 #[derive(Default)]
@@ -26,10 +27,18 @@ pub struct ManifestSetPair<'a> {
     pub head: Option<ManifestSetVersion<'a>>,
 }
 
-impl ManifestSetPair<'_> {
+impl<'a> ManifestSetPair<'a> {
+    pub fn base_overlay(&self) -> Option<&'a KustomizeOverlay> {
+        self.base.as_ref()?.overlay
+    }
+
+    pub fn head_overlay(&self) -> Option<&'a KustomizeOverlay> {
+        self.head.as_ref()?.overlay
+    }
+
     /// Whether the set is an overlay in both the base and the head.
     fn is_lasting_overlay(&self) -> bool {
-        [&self.base, &self.head].iter().all(|side| side.as_ref().is_some_and(|version| version.overlay.is_some()))
+        self.base_overlay().is_some() && self.head_overlay().is_some()
     }
 }
 
@@ -45,7 +54,7 @@ fn is_planned(object: &KubeObject) -> bool {
 }
 
 /// Returns the objects that can affect a pool, as manifests in the order of the inputs.
-fn keep_planned(objects: impl Iterator<Item = KubeObject>) -> Vec<KubeObject> {
+pub fn keep_planned(objects: impl Iterator<Item = KubeObject>) -> Vec<KubeObject> {
     let is_manifest = |object: &KubeObject| matches!(object.source, ObjectSource::Manifest | ObjectSource::ClusterDump);
     let mut objects: Vec<KubeObject> = objects
         .filter(|object| is_manifest(object) && is_planned(object) && object.render_name().is_none())
@@ -56,8 +65,9 @@ fn keep_planned(objects: impl Iterator<Item = KubeObject>) -> Vec<KubeObject> {
 }
 
 /// Returns the sets of `bundle`. The first has the plain files and the objects of installs and dumps, and the overlays
-/// follow.
-fn manifest_set_versions(bundle: &InputBundle) -> Vec<ManifestSetVersion<'_>> {
+/// follow. ZTP's extra manifests reboot no running node, and are left out. `extra_files` are the relative paths of the
+/// files that hold them.
+fn manifest_set_versions<'a>(bundle: &'a InputBundle, extra_files: &HashSet<&str>) -> Vec<ManifestSetVersion<'a>> {
     let files: Vec<_> = bundle.loose_files.iter().collect();
     let loose_paths: HashSet<&str> = files.iter().map(|file| &*file.place.display_path).collect();
     let dumped = bundle.objects.iter().filter(|object| !loose_paths.contains(&*object.file)).cloned();
@@ -65,8 +75,13 @@ fn manifest_set_versions(bundle: &InputBundle) -> Vec<ManifestSetVersion<'_>> {
     let mut versions = vec![ManifestSetVersion::default()];
     for set in bundle.repository.manifest_sets(&files) {
         let forbidden = set.deletions().map(|deletion| &deletion.object).collect();
-        let version =
-            ManifestSetVersion { overlay: set.overlay, objects: keep_planned(set.objects().cloned()), forbidden };
+        let is_extra_manifest = |object: &&KubeObject| match object.wrapper {
+            Some(ObjectWrapper::Ztp) => extra_files.contains(relative_path(bundle, &object.file)),
+            None => set.overlay.is_none() && extra_files.contains(relative_path(bundle, &object.file)),
+            Some(_) => false,
+        };
+        let objects = keep_planned(set.objects().filter(|object| !is_extra_manifest(object)).cloned());
+        let version = ManifestSetVersion { overlay: set.overlay, objects, forbidden };
         if set.overlay.is_none() { versions[0] = version } else { versions.push(version) }
     }
     versions[0].objects.extend(keep_planned(dumped.chain(installed)));
@@ -90,8 +105,13 @@ pub fn pair_manifest_sets<'a>(
     base: Option<&'a InputBundle>,
     head: &'a InputBundle,
 ) -> (Vec<ManifestSetPair<'a>>, Vec<CaveatReason>) {
-    let mut old = base.map(manifest_set_versions).unwrap_or_default();
-    let mut new = manifest_set_versions(head);
+    // A file is no day-2 manifest just because its site comes or goes.
+    let mut extra_files = HashSet::new();
+    for bundle in base.into_iter().chain([head]) {
+        extra_files.extend(bundle.repository.extra_manifests().map(|object| relative_path(bundle, &object.file)));
+    }
+    let mut old = base.map(|base| manifest_set_versions(base, &extra_files)).unwrap_or_default();
+    let mut new = manifest_set_versions(head, &extra_files);
     if let Some(base) = base {
         let formerly_empty = empty_counterparts(base, &new);
         let now_empty = empty_counterparts(head, &old);

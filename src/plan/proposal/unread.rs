@@ -2,11 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::pairing::ManifestSetPair;
 use crate::check::coverage;
 use crate::input::bundle::InputBundle;
+use crate::input::repository::KustomizeOverlay;
+use crate::input::repository::change::RepositoryChange;
 use crate::model::caveat::CaveatReason;
 use crate::model::object::KubeObject;
 use crate::model::words::distinct;
+use crate::plan::PlanRequest;
 
 /// Returns a file's path without the name of its input, so that it is the same in the base and the head.
 pub fn relative_path<'a>(bundle: &InputBundle, file: &'a str) -> &'a str {
@@ -14,39 +18,80 @@ pub fn relative_path<'a>(bundle: &InputBundle, file: &'a str) -> &'a str {
     below.min_by_key(|rest| rest.len()).unwrap_or(file).trim_start_matches('!')
 }
 
-/// Returns the relative paths of the files that exist, and whose objects are not known.
-pub fn find_unread_files(bundle: &InputBundle) -> HashSet<&str> {
-    let with_problems = bundle.problems.iter().map(|problem| &problem.origin.file);
-    with_problems.chain(&bundle.repository.templates).map(|file| relative_path(bundle, file)).collect()
+/// What keeps an object that one version of a set lacks from being known to be absent there.
+pub struct UnreadParts<'a> {
+    request: &'a PlanRequest<'a>,
+    /// The relative paths of the head's files and folders whose objects are not known.
+    unread_in_head: HashSet<&'a str>,
+    /// The same for the base. A file that did not parse is not among them, since it was never applied.
+    unread_in_base: HashSet<&'a str>,
+}
+
+impl<'a> UnreadParts<'a> {
+    pub fn new(request: &'a PlanRequest<'a>) -> Self {
+        let head = request.head;
+        let concealed = request.change.into_iter().flat_map(RepositoryChange::concealed_files);
+        let concealed: HashSet<&str> = concealed.map(|file| relative_path(head, file)).collect();
+        let with_problems = head.problems.iter().map(|problem| relative_path(head, &problem.origin.file));
+        Self { request, unread_in_head: with_problems.chain(concealed.clone()).collect(), unread_in_base: concealed }
+    }
+
+    /// Whether the head is known to lack `object`, which only the base's version of a set gives.
+    pub fn is_known_to_be_gone(&self, object: &KubeObject, pair: &ManifestSetPair<'_>) -> bool {
+        let is_unread =
+            self.request.base.is_some_and(|base| is_unread(relative_path(base, &object.file), &self.unread_in_head));
+        let is_hidden = self.request.change.is_some_and(|change| change.head_may_hide(object));
+        !is_unread && !is_hidden && is_known_to_lack(pair.head_overlay(), object, pair.base_overlay())
+    }
+
+    /// Whether the base is known to lack `object`, which only the head's version of a set gives.
+    pub fn is_known_to_be_new(&self, object: &KubeObject, pair: &ManifestSetPair<'_>) -> bool {
+        let is_unread = is_unread(relative_path(self.request.head, &object.file), &self.unread_in_base);
+        let is_hidden = self.request.change.is_some_and(|change| change.base_may_hide(object));
+        !is_unread && !is_hidden && is_known_to_lack(pair.base_overlay(), object, pair.head_overlay())
+    }
 }
 
 /// Whether the relative path `file` is one of `unread_files`, or lies in a folder that is.
-pub fn is_unread(file: &str, unread_files: &HashSet<&str>) -> bool {
+fn is_unread(file: &str, unread_files: &HashSet<&str>) -> bool {
     let mut folders = file.rmatch_indices('/').map(|(at, _)| &file[..at]);
     unread_files.contains(file) || folders.any(|folder| unread_files.contains(folder))
 }
 
-/// Returns the caveats for unopened sources of the base, for new manifests that no kustomization lists, and for
-/// templates. Those for unopened sources of the head come from `check`.
-pub fn unread_caveats(base: Option<&InputBundle>, head: &InputBundle) -> Vec<CaveatReason> {
-    let mut caveats = Vec::new();
-    let unread_in_head = find_unread_files(head);
-    if let Some(base) = base {
-        let is_only_in_base = |file: &str| !unread_in_head.contains(relative_path(base, file));
-        let unopened = base.repository.unopened.iter().filter(|unopened| is_only_in_base(&unopened.origin.file));
-        caveats.extend(coverage::unopened_caveats(unopened));
-        // Whoever adds or edits a manifest means it to be applied, if not by the kustomization then by hand.
-        let is_new = |object: &&KubeObject| {
-            let mut known = base.repository.unlisted.iter().chain(&base.objects);
-            !known.any(|old| old.identity() == object.identity() && old.spec() == object.spec())
-        };
-        let unlisted = distinct(head.repository.unlisted.iter().filter(is_new).map(|object| &object.file));
-        caveats.extend(unlisted.into_iter().cloned().map(CaveatReason::UnlistedManifest));
+/// Whether one version of an overlay is known not to give `object`, which the `other` version gives. An overlay that
+/// was not built is unknown, and not empty. It lacks an object only if the other has that in a file while it has not,
+/// and if the object cannot have moved to a source that only this version has and that mclens cannot see.
+fn is_known_to_lack(overlay: Option<&KustomizeOverlay>, object: &KubeObject, other: Option<&KustomizeOverlay>) -> bool {
+    let Some(overlay) = overlay.filter(|overlay| !overlay.is_built) else { return true };
+    let is_written_in = |overlay: &KustomizeOverlay| {
+        overlay
+            .written_objects
+            .iter()
+            .any(|written| (written.kind_name(), written.name()) == (object.kind_name(), object.name()))
+    };
+    let may_have_moved = overlay.has_unseen_sources && !other.is_some_and(|other| other.has_unseen_sources);
+    other.is_some_and(is_written_in) && !is_written_in(overlay) && !may_have_moved
+}
+
+/// Returns the caveats for the changed files that were not judged, and for what only the base could not open. Those for
+/// the unopened sources of the head come from `check`.
+pub fn unread_caveats(request: &PlanRequest<'_>) -> Vec<CaveatReason> {
+    let head = request.head;
+    let Some((base, change)) = request.base.zip(request.change) else {
+        let templates = Some(&head.repository.templates).filter(|templates| !templates.is_empty());
+        return templates.cloned().map(CaveatReason::TemplatesMayChange).into_iter().collect();
+    };
+    let unread_in_head: HashSet<&str> =
+        head.problems.iter().map(|problem| relative_path(head, &problem.origin.file)).collect();
+    let is_only_in_base = |file: &str| !unread_in_head.contains(relative_path(base, file));
+    let mut caveats = coverage::unopened_caveats(
+        base.repository.unopened.iter().filter(|unopened| is_only_in_base(&unopened.origin.file)),
+    );
+    for unjudged in &change.unjudged {
+        let plan_options = request.cluster_options.to_owned();
+        caveats.push(CaveatReason::ChangeNotJudged { change: Box::new(unjudged.clone()), plan_options });
     }
-    if base.is_none_or(|base| base.repository.template_inputs_digest != head.repository.template_inputs_digest) {
-        let with_templates = [head].into_iter().chain(base).find(|side| !side.repository.templates.is_empty());
-        caveats.extend(with_templates.map(|side| CaveatReason::TemplatesMayChange(side.repository.templates.clone())));
-    }
+    caveats.extend(change.remarks.iter().cloned().map(CaveatReason::BesideChange));
     caveats
 }
 
@@ -77,7 +122,8 @@ pub fn prefer_changed(base: &mut [KubeObject], head: &mut [KubeObject], has_base
     }
     let mut conflicts = Vec::new();
     let mut changed = HashSet::new();
-    for ObjectDefinitions { old, new } in definitions.values() {
+    // What only the base has is either deleted with all its definitions, or untouched.
+    for ObjectDefinitions { old, new } in definitions.values().filter(|definitions| !definitions.new.is_empty()) {
         let conflicting = if is_defined_twice_in_one_input(new) {
             new
         } else if is_defined_twice_in_one_input(old) {

@@ -3,6 +3,7 @@
 //! A caveat has a message, which says what is unknown, and often a remedy, which says what the user can do about it.
 //! Both are written as clauses, without a capital or a full stop, so that a report can join them as it needs.
 
+mod change;
 mod drift;
 mod open_question;
 mod simulation;
@@ -190,9 +191,8 @@ pub fn wording(reason: &CaveatReason) -> CaveatWording {
             "{} may be deleted, or may have moved to a new overlay that was not built",
             join_with_and(objects, 2)
         )),
-        UnlistedManifest(file) => {
-            say(format!("{file} is new or changed, but no kustomization lists it, so it was not planned"))
-        }
+        ChangeNotJudged { change, plan_options } => change::wording(change, plan_options),
+        BesideChange(remark) => change::remark(remark),
         TemplatesMayChange(files) => {
             say(format!("the machine config in {} is a template, and may change", join_with_and(files, 2)))
                 .with_remedy("plan what it renders to")

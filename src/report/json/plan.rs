@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::check::FindingJson;
 use super::common::{ChangeJson, ImpactJson, NodeActionJson, convert_all};
 use crate::generate::edit;
+use crate::input::repository::change::{ChangedFile, ChangedFileGroup};
 use crate::model::object;
 use crate::plan::causes::CausedChange;
 use crate::plan::pool::PoolPlan;
@@ -27,6 +28,61 @@ pub struct PlanJson {
     doubts: Vec<String>,
     /// False if the base stood for the cluster.
     has_dump: bool,
+    /// The files that differ from the base; null without `--base`.
+    changed_files: Option<ChangedFilesJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "ChangedFiles")]
+struct ChangedFilesJson {
+    /// How many files give objects that the plan covers.
+    judged: usize,
+    /// How many files are known not to bear on the nodes, or are left out by `.mclensignore`.
+    harmless: usize,
+    /// How many files a caveat names.
+    not_judged: usize,
+    files: Vec<ChangedFileJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "ChangedFile")]
+struct ChangedFileJson {
+    /// The path in the inputs, or in the base if the file is deleted.
+    file: String,
+    group: ChangedFileGroupJson,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "ChangedFileGroup")]
+enum ChangedFileGroupJson {
+    Judged,
+    Harmless,
+    NotJudged,
+}
+
+impl From<&ChangedFile> for ChangedFileJson {
+    fn from(file: &ChangedFile) -> Self {
+        let group = match file.group {
+            ChangedFileGroup::Judged => ChangedFileGroupJson::Judged,
+            ChangedFileGroup::Harmless => ChangedFileGroupJson::Harmless,
+            ChangedFileGroup::NotJudged => ChangedFileGroupJson::NotJudged,
+        };
+        Self { file: file.path.to_string(), group }
+    }
+}
+
+impl From<&[ChangedFile]> for ChangedFilesJson {
+    fn from(files: &[ChangedFile]) -> Self {
+        let count = |group| files.iter().filter(|file| file.group == group).count();
+        Self {
+            judged: count(ChangedFileGroup::Judged),
+            harmless: count(ChangedFileGroup::Harmless),
+            not_judged: count(ChangedFileGroup::NotJudged),
+            files: convert_all(files),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -152,6 +208,7 @@ impl From<&plan::Plan> for PlanJson {
             findings: convert_all(&plan.findings),
             doubts: clauses(plan.unshown_verdict_caveats()),
             has_dump: plan.has_dump,
+            changed_files: plan.changed_files.as_deref().map(Into::into),
         }
     }
 }

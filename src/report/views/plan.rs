@@ -6,6 +6,7 @@ use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::diff::change::SpecChange;
 use crate::generate::edit::ObjectEdit;
+use crate::input::repository::change::{ChangedFile, ChangedFileGroup};
 use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::object::KubeObject;
 use crate::model::words::{distinct, join_present, join_with_and, pluralize};
@@ -23,7 +24,7 @@ const LAYOUTS: [(usize, usize); 6] = [(100, 40), (50, 12), (25, 6), (25, 0), (10
 /// Everything that the report of `plan` is made from.
 pub struct PlanReport<'a> {
     pub plan: &'a Plan,
-    pub detected: &'a DetectedRelease,
+    pub detected: Option<&'a DetectedRelease>,
     /// Some input was skipped.
     pub is_partial: bool,
     pub secrets: SecretMasking,
@@ -59,6 +60,9 @@ impl PlanReport<'_> {
             page.push(PageBlock::Table { header: ["Pool", "Impact", "Nodes"].map(String::from).to_vec(), rows });
             page.gap();
         }
+        if let Some(files) = &plan.changed_files {
+            page.paragraph(TextTone::Plain, "Files:", count_changed_files(files));
+        }
         write_edits(&mut page, &plan.edits, most.min(8));
         super::check::write_findings(&mut page, &plan.findings, most);
         for pool in changed.iter().take(most) {
@@ -83,10 +87,14 @@ impl PlanReport<'_> {
                 format!("some input was not read or not opened{}{files}.", if files.is_empty() { "" } else { ": " }),
             );
         }
+        let remarks = plan.caveats.remarks().filter(|caveat| caveat.pools.is_empty());
+        for note in caveats::clauses(remarks).iter().take(most.min(5)) {
+            page.paragraph(TextTone::Quiet, "Note:", format!("{note}."));
+        }
         if !plan.has_dump {
             page.paragraph(TextTone::Quiet, "", caveats::wording(&CaveatReason::NoDump).sentences());
         }
-        super::write_release_line(&mut page, Some(self.detected));
+        super::write_release_line(&mut page, self.detected);
         page
     }
 
@@ -155,6 +163,15 @@ fn pool_row(pool: &PoolPlan) -> (TextTone, Vec<String>) {
     let nodes =
         if pool.impacts().next().is_some() { join_present([Some(nodes), pace, paused], ", ") } else { String::new() };
     (tone, vec![pool_title(pool), impact, nodes])
+}
+
+fn count_changed_files(files: &[ChangedFile]) -> String {
+    if files.is_empty() {
+        return "none differs from the base.".to_owned();
+    }
+    let groups = [ChangedFileGroup::Judged, ChangedFileGroup::Harmless, ChangedFileGroup::NotJudged];
+    let [judged, harmless, not_judged] = groups.map(|group| files.iter().filter(|file| file.group == group).count());
+    format!("{} changed, of which {judged} judged, {harmless} harmless and {not_judged} not judged.", files.len())
 }
 
 fn write_edits(page: &mut ReportPage, edits: &[ObjectEdit], most: usize) {

@@ -45,7 +45,6 @@ fn what_is_not_built_is_exit_3_with_the_reason() {
     cannot_tell("there is no oc, kubectl or kustomize on the PATH");
     for (script, reason) in [
         ("exec sleep 60", "timed out after 2 s"),
-        ("true", "it printed nothing"),
         ("echo '<html>'", "it printed no objects"),
         ("echo 'error: no match for {\"data\": \"CANARY\"}' >&2; exit 1", "`oc kustomize` failed: error: no match"),
     ] {

@@ -135,7 +135,7 @@ fn a_template_of_machine_config_is_a_doubt_once_it_or_its_values_change() {
     on_both_sides(&sandbox, "chart/templates/b.yaml", &motd("50-{{ .Values.name }}", "b"));
     on_both_sides(&sandbox, "chart/values.yaml", "name: b\n");
     plan(sandbox.write("new/README.md", "Words.\n")).exits(0);
-    plan(sandbox.write("new/chart/values.yaml", "name: c\n")).exits(3).says("new/chart/templates/b.yaml is a template");
+    plan(sandbox.write("new/chart/values.yaml", "name: c\n")).exits(3).says("new/chart/templates/b.yaml writes");
 }
 
 #[test]

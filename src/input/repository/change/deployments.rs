@@ -1,0 +1,365 @@
+//! Finds what a file tells Argo CD, Flux or a like tool to deploy, as far as that may be machine config.
+//!
+//! mclens does not follow these tools. It only notices that a change makes one deploy other folders, or deploy them in
+//! another way. Applications, ApplicationSets, Flux's objects and the values of a chart of Applications all name a
+//! source by `path` or `chart`, so one reader serves for all.
+
+use std::collections::HashSet;
+
+use ignore::gitignore::GitignoreBuilder;
+
+use super::signs;
+use super::snapshot::{self, FolderLocation};
+use super::version::RepositoryVersion;
+use crate::input::form::KUSTOMIZATION_FILES;
+use crate::input::repository::kustomization::Kustomization;
+use crate::input::{relevance, text};
+use crate::model::paths;
+use crate::model::tree::JsonTree;
+
+const DEPLOYER_GROUPS: [&str; 4] =
+    ["argoproj.io/", "fluxcd.io/", "fleet.cattle.io/", "apps.open-cluster-management.io/"];
+/// The settings that say when and by whom something is deployed, and not what the cluster ends up with.
+#[rustfmt::skip]
+const NEUTRAL_SETTINGS: [&str; 17] = [
+    "syncPolicy", "ignoreDifferences", "info", "revisionHistoryLimit", "project", "annotations", "labels", "finalizers",
+    "namespace", "interval", "retryInterval", "timeout", "wait", "dependsOn", "healthChecks", "extraFields", "syncWave",
+];
+/// Words which show that something that is not at hand is about the nodes.
+const NODE_WORDS: [&str; 6] = ["machineconfig", "kubelet", "mcp", "mco", "chrony", "nodeconfig"];
+
+/// A matrix of generators with more Applications than this is not worked out, since it may be a bomb.
+const MOST_GENERATED: usize = 10_000;
+
+/// One source that a file has a tool deploy.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Deployment {
+    pub source: DeployedSource,
+    /// All that decides what is made of the source and which cluster gets it, as JSON.
+    settings: String,
+    /// The patterns of the files of values that the source is rendered with.
+    values_files: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum DeployedSource {
+    /// The folder with this key may hold relevant objects.
+    Folder(String),
+    /// The deployment itself patches or adds a relevant object.
+    Patch,
+    /// This chart or folder is not among the inputs, and may hold relevant objects.
+    Elsewhere(String),
+    /// This folder is in another repository, and nothing suggests that it is about the nodes.
+    OtherRepository(String),
+}
+
+impl Deployment {
+    /// Whether the source is rendered with the file that has this key.
+    pub fn uses_values_file(&self, key: &str) -> bool {
+        self.values_files.iter().any(|pattern| {
+            let from_folder = match &self.source {
+                DeployedSource::Folder(folder) => snapshot::join(folder, pattern),
+                _ => pattern.clone(),
+            };
+            // `$values/` stands for the top of another source's repository.
+            let from_top = pattern.split_once('/').filter(|(first, _)| first.is_empty() || first.starts_with('$'));
+            let pattern = from_top.map_or(from_folder, |(_, rest)| format!("**/{rest}"));
+            fits(key.trim_start_matches('/'), &pattern)
+        })
+    }
+}
+
+/// Returns the deployments in the file with this key. Those of a kustomization are the ones that it lists or patches.
+pub fn find_deployments(key: &str, version: &RepositoryVersion<'_>) -> Vec<Deployment> {
+    let mut reader = DeploymentReader { version, key: key.to_owned(), visited: HashSet::new(), found: Vec::new() };
+    reader.read_file(key);
+    reader.found
+}
+
+struct DeploymentReader<'a> {
+    version: &'a RepositoryVersion<'a>,
+    /// The key of the file that is being read.
+    key: String,
+    visited: HashSet<String>,
+    found: Vec<Deployment>,
+}
+
+impl DeploymentReader<'_> {
+    fn read_file(&mut self, key: &str) {
+        let text = self.version.tree.text(key);
+        if signs::is_only_for_people(key) || !self.visited.insert(key.to_owned()) {
+            return;
+        }
+        key.clone_into(&mut self.key);
+        if KUSTOMIZATION_FILES.contains(&paths::file_name(key)) && !text.contains("fluxcd.io/") {
+            return self.read_kustomization(key, text);
+        }
+        let names_deployer = DEPLOYER_GROUPS.iter().any(|group| text.contains(group));
+        let may_be_values = !signs::is_hidden(key) && !text.lines().any(|line| line.starts_with("apiVersion:"));
+        if !names_deployer && !may_be_values {
+            return;
+        }
+        match signs::parse_data(key, text) {
+            Some(documents) => {
+                for document in &documents {
+                    self.read_tree(document);
+                }
+            }
+            // Of a template, only the paths that are written out can be told.
+            None if names_deployer => {
+                for path in relevance::scan_values("path", text) {
+                    self.add_folder(path, &JsonTree::from(text));
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn read_kustomization(&mut self, key: &str, text: &str) {
+        for settings in &text::parse_documents(text).trees {
+            let kustomization = Kustomization(settings);
+            for patch in kustomization.patches().filter(|patch| patch.is_inline) {
+                for document in &text::parse_documents(patch.body).trees {
+                    self.read_tree(document);
+                }
+            }
+            for reference in kustomization.resources().chain(kustomization.components()) {
+                let target = snapshot::join(paths::parent(key), reference);
+                let inner_kustomizations = KUSTOMIZATION_FILES.iter().map(|name| format!("{target}/{name}"));
+                for file in inner_kustomizations.chain([target.clone()]) {
+                    self.read_file(&file);
+                }
+            }
+        }
+    }
+
+    fn read_tree(&mut self, tree: &JsonTree) {
+        let spec = tree.get("spec");
+        let single_source = Some(tree.get("source")).filter(|source| {
+            source.has("path") || source.has("chart") || source.has("helm") || source.has("kustomize")
+        });
+        let sources: Vec<&JsonTree> = single_source.into_iter().chain(tree.get("sources").items()).collect();
+        if tree.get("kind").text() == "ApplicationSet" {
+            self.read_application_set(spec);
+        } else if tree.get("kind").text() == "HelmRelease" {
+            let chart = spec.at("chart.spec.chart").non_empty().unwrap_or(spec.at("chartRef.name").text());
+            self.add_source(
+                &JsonTree::map([("path", chart.into()), ("chart", chart.into())]),
+                &without_neutral_settings(spec),
+            );
+        } else if tree.has("op") {
+            // A JSON patch has a path too, which is that of a field.
+            if tree.get("path").text().contains("/source") {
+                self.add_folder(tree.get("value").text(), tree);
+                self.add_folder(tree.at("value.path").text(), tree);
+            }
+        } else if sources.iter().any(|source| source.is_map()) {
+            for source in sources {
+                let mut settings = without_neutral_settings(tree);
+                settings.remove("sources");
+                settings.set("source", source.clone());
+                self.add_source(source, &settings);
+            }
+        } else if tree.has("sourceRef") {
+            self.add_source(tree, &without_neutral_settings(tree));
+        } else {
+            self.read_children(tree);
+        }
+    }
+
+    fn read_children(&mut self, tree: &JsonTree) {
+        for (key, value) in tree.entries() {
+            // Outside a source, `.` and an absolute path mean something else.
+            let is_relative_path = value.text().contains(char::is_alphanumeric) && !value.text().starts_with('/');
+            if key.to_ascii_lowercase().ends_with("path") && is_relative_path {
+                self.add_folder(value.text(), &without_neutral_settings(tree));
+            }
+            self.read_tree(value);
+        }
+        for item in tree.items() {
+            self.read_tree(item);
+        }
+    }
+
+    /// Reads the Applications that the set's generators make.
+    fn read_application_set(&mut self, spec: &JsonTree) {
+        for generator in spec.get("generators").items() {
+            for parameters in self.generate_parameters(generator) {
+                let mut application = fill_in(spec.at("template.spec"), &parameters);
+                application.set("templatePatch", spec.get("templatePatch").clone());
+                // Where a directive is left, any parameter may be what fills it.
+                if without_neutral_settings(&application).to_json().contains("{{") {
+                    application.set("parameters", parameters);
+                }
+                self.read_tree(&application);
+            }
+        }
+    }
+
+    /// Returns the parameters of each Application that a generator makes. A generator that asks a cluster or a service
+    /// stands for its own parameters, so that a change to it shows.
+    fn generate_parameters(&self, generator: &JsonTree) -> Vec<JsonTree> {
+        if let [first, second] = generator.at("matrix.generators").items() {
+            let seconds = self.generate_parameters(second);
+            let firsts = self.generate_parameters(first);
+            if firsts.len() * seconds.len() <= MOST_GENERATED {
+                let pairs = firsts.iter().flat_map(|one| seconds.iter().map(move |other| (one, fill_in(other, one))));
+                return pairs
+                    .map(|(one, other)| JsonTree::map(one.entries().iter().chain(other.entries()).cloned()))
+                    .collect();
+            }
+        } else if generator.at("git.directories").is_list() && !generator.to_json().contains("{{") {
+            return self.match_directories(generator.at("git.directories"));
+        } else if !generator.at("list.elements").is_zero() {
+            return generator.at("list.elements").items().to_vec();
+        }
+        vec![JsonTree::map([("generator", generator.clone())])]
+    }
+
+    /// Returns the parameters for each relevant folder that a generator's patterns include.
+    fn match_directories(&self, patterns: &JsonTree) -> Vec<JsonTree> {
+        let mut parameter_sets = Vec::new();
+        for folder in self.version.relevant_folders() {
+            let fitting =
+                patterns.items().iter().filter(|pattern| self.fits_pattern(folder, pattern.get("path").text()));
+            let exclusions: Vec<bool> = fitting.map(|pattern| pattern.get("exclude").is_true()).collect();
+            if !exclusions.is_empty() && !exclusions.contains(&true) {
+                let (path, name) = (folder.trim_start_matches('/'), paths::file_name(folder));
+                let names =
+                    [("path", path), ("path.path", path), ("path.basename", name), ("path.basenameNormalized", name)];
+                parameter_sets.push(JsonTree::map(names.map(|(key, value)| (key, value.into()))));
+            }
+        }
+        parameter_sets
+    }
+
+    /// Whether the folder with this key fits a pattern that starts at the top of the repository.
+    fn fits_pattern(&self, folder: &str, pattern: &str) -> bool {
+        let mut paths_from_tops =
+            snapshot::ancestors(&self.key).filter_map(|top| folder.strip_prefix(top)?.strip_prefix('/'));
+        paths_from_tops.any(|path| fits(path, pattern))
+    }
+
+    /// Adds the `source` of a deployment, if it may give or change relevant objects.
+    fn add_source(&mut self, source: &JsonTree, settings: &JsonTree) {
+        let names_relevant_kind = |tree: &JsonTree| {
+            let is_relevant_selector = relevance::is_relevant_kind(tree.get("kind").text());
+            (is_relevant_selector || signs::writes_relevant_object(tree.text())).then_some(())
+        };
+        if settings.search(&mut |tree| names_relevant_kind(tree)).is_some() {
+            self.add(DeployedSource::Patch, settings);
+        }
+        let path = source.get("path").text();
+        let is_in_repository = self.add_folder(path, settings);
+        if is_in_repository {
+            return;
+        }
+        if let Some(chart) = source.get("chart").non_empty() {
+            self.add(DeployedSource::Elsewhere(format!("the chart {chart}")), settings);
+        } else if !path.is_empty() {
+            // The address may hold a login, so only its last segment is looked at, and none is shown.
+            let repository = paths::file_name(source.get("repoURL").text());
+            let words =
+                format!("{repository} {path} {}", source.get("helm").to_json()).to_lowercase().replace(['-', '_'], "");
+            let is_about_nodes = NODE_WORDS.iter().any(|word| has_word(&words, word));
+            let folder = format!("the folder {path}");
+            self.add(
+                if is_about_nodes {
+                    DeployedSource::Elsewhere(folder)
+                } else {
+                    DeployedSource::OtherRepository(folder)
+                },
+                settings,
+            );
+        }
+    }
+
+    /// Adds the folders that `path` may name, if they are relevant. Returns whether the repository has such a path.
+    fn add_folder(&mut self, path: &str, settings: &JsonTree) -> bool {
+        if path.is_empty() {
+            return false;
+        }
+        if path.contains("{{") {
+            let pattern = with_wildcards(path);
+            let folders = self.version.relevant_folders().filter(|folder| self.fits_pattern(folder, &pattern));
+            for folder in folders.map(str::to_owned).collect::<Vec<_>>() {
+                self.add(DeployedSource::Folder(folder), settings);
+            }
+            return true;
+        }
+        match self.version.tree.locate_from_top(&self.key, path) {
+            FolderLocation::Listed(folder) if self.version.may_hold_relevant(&folder) => {
+                self.add(DeployedSource::Folder(folder), settings)
+            }
+            FolderLocation::Listed(_) => {}
+            FolderLocation::OutsideInputs => {
+                self.add(DeployedSource::Elsewhere(format!("the folder {path}")), settings)
+            }
+            FolderLocation::Absent => return false,
+        }
+        true
+    }
+
+    fn add(&mut self, source: DeployedSource, settings: &JsonTree) {
+        let values_files = settings.at("source.helm.valueFiles").strings().map(with_wildcards).collect();
+        self.found.push(Deployment { source, settings: settings.to_json(), values_files });
+    }
+}
+
+/// Whether a relative path fits a pattern with wildcards as a whole.
+fn fits(path: &str, pattern: &str) -> bool {
+    let mut builder = GitignoreBuilder::new("");
+    let is_valid = builder.add_line(None, &format!("/{}", pattern.trim_start_matches("./").trim_matches('/'))).is_ok();
+    is_valid && builder.build().is_ok_and(|matcher| matcher.matched(path, true).is_ignore())
+}
+
+/// Whether `text` has `word`. A short word must stand alone, since it occurs inside many others.
+fn has_word(text: &str, word: &str) -> bool {
+    if word.len() > 3 { text.contains(word) } else { text.split(|c: char| !c.is_alphanumeric()).any(|own| own == word) }
+}
+
+fn without_neutral_settings(settings: &JsonTree) -> JsonTree {
+    let mut kept = JsonTree::empty_map();
+    for (key, value) in settings.entries().iter().filter(|(key, _)| !NEUTRAL_SETTINGS.contains(&&**key)) {
+        let value = if &**key == "destination" { without_neutral_settings(value) } else { value.clone() };
+        if !value.is_zero() || value.as_bool().is_some() {
+            kept.set(key, value);
+        }
+    }
+    kept
+}
+
+/// Replaces each `{{name}}` in the strings of `tree` for which `parameters` has a value.
+fn fill_in(tree: &JsonTree, parameters: &JsonTree) -> JsonTree {
+    if tree.is_map() {
+        return JsonTree::map(tree.entries().iter().map(|(key, value)| (key.clone(), fill_in(value, parameters))));
+    }
+    if tree.is_list() {
+        return JsonTree::list(tree.items().iter().map(|item| fill_in(item, parameters)));
+    }
+    let Some(text) = tree.as_str() else { return tree.clone() };
+    let filled = replace_directives(text, |directive| {
+        let name = directive.trim().trim_start_matches('.');
+        let value = parameters.find(name).unwrap_or(parameters.at(name));
+        value.as_str().map_or_else(|| format!("{{{{{directive}}}}}"), str::to_owned)
+    });
+    filled.into()
+}
+
+/// Returns a pattern that fits whatever the directives in `path` are filled with. A directive that is a whole segment
+/// may stand for several.
+fn with_wildcards(path: &str) -> String {
+    let pattern = replace_directives(path, |_| "*".to_owned());
+    pattern.split('/').map(|segment| if segment == "*" { "**" } else { segment }).collect::<Vec<_>>().join("/")
+}
+
+fn replace_directives(text: &str, replace: impl Fn(&str) -> String) -> String {
+    let mut pieces = text.split("{{");
+    let mut replaced = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (directive, rest) = piece.split_once("}}").unwrap_or((piece, ""));
+        replaced += &replace(directive);
+        replaced += rest;
+    }
+    replaced
+}

@@ -1,0 +1,180 @@
+//! Tells from a file's name and text what it may be, for the files that mclens does not read for objects: whether it is
+//! only for people, whether it speaks of a relevant kind, and whether its contents are hidden.
+
+use super::snapshot::{FileContent, SnapshotFile};
+use crate::input::relevance::{self, scan_values};
+use crate::input::{select, text};
+use crate::model::caveat::ChangeObstacle;
+use crate::model::kind::API_KINDS;
+use crate::model::paths;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::USER_NAMESPACE;
+
+#[rustfmt::skip]
+const UNAPPLIED_EXTENSIONS: [&str; 27] = [
+    "md", "mdx", "markdown", "adoc", "asciidoc", "rst", "html", "pdf", "png", "jpg", "jpeg", "gif", "svg", "ico",
+    "drawio", "log", "orig", "bak", "old", "rej", "swp", "disabled", "off", "example", "sample", "diff", "cast",
+];
+const UNAPPLIED_NAMES: [&str; 8] =
+    ["README", "LICENSE", "CHANGELOG", "NOTES.txt", "OWNERS", "CODEOWNERS", ".gitignore", ".mclensignore"];
+
+/// How files begin that git-crypt, Ansible Vault, age and GnuPG have encrypted.
+const ENCRYPTED_STARTS: [&str; 5] =
+    ["\0GITCRYPT", "$ANSIBLE_VAULT;", "age-encryption.org/", "-----BEGIN AGE ENCRYPTED FILE", "-----BEGIN PGP MESSAGE"];
+const LFS_POINTER_START: &str = "version https://git-lfs.github.com/spec/";
+
+/// Whether the name is that of documentation, a picture or a backup, which no tool applies to a cluster.
+pub fn is_only_for_people(key: &str) -> bool {
+    let name = paths::file_name(key);
+    let is_known_name = UNAPPLIED_NAMES.iter().any(|start| name.starts_with(start));
+    is_known_name || name.ends_with('~') || UNAPPLIED_EXTENSIONS.contains(&&*paths::extension(key).to_lowercase())
+}
+
+/// Whether the file or a folder above it is hidden, as the settings of editors, linters and pipelines are.
+pub fn is_hidden(key: &str) -> bool {
+    key.contains("/.")
+}
+
+/// Whether text in any language writes an object of a relevant kind, or changes one with `oc`.
+pub fn writes_relevant_object(text: &str) -> bool {
+    let has_group = |kind: &str| API_KINDS.iter().any(|api| api.name == kind && text.contains(api.group));
+    // Other projects have kinds with short names such as Image and Network too.
+    let is_relevant = |kind: &str| relevance::is_relevant_kind(kind) && (kind.len() > 10 || has_group(kind));
+    let is_node_with_role = |kind: &str| kind == "Node" && text.contains("node-role.kubernetes.io/");
+    let is_data_object = |kind: &str| {
+        matches!(kind, "ConfigMap" | "Secret")
+            && assigned_values("namespace", text).any(|namespace| namespace == USER_NAMESPACE)
+            && (assigned_values("name", text).any(relevance::is_relevant_data_name) || text.contains("ca-bundle.crt"))
+    };
+    assigned_values("kind", text).any(|kind| is_relevant(kind) || is_node_with_role(kind) || is_data_object(kind))
+        || assigned_values("apiVersion", text).any(|version| version.starts_with("machineconfiguration."))
+        || scan_values("variant", text).any(|variant| variant == "openshift")
+        || text
+            .match_indices("oc ")
+            .chain(text.match_indices("kubectl "))
+            .any(|(at, _)| is_editing_command(&text[at..]))
+}
+
+/// Returns the first word after each `key:` or `key =`, as YAML, JSON, Python, Jsonnet and Terraform write them.
+pub fn assigned_values<'a>(key: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    const QUOTES_AND_SPACE: [char; 4] = ['"', '\'', '\\', ' '];
+    text.match_indices(key).filter_map(move |(at, _)| {
+        let value = text[at + key.len()..].trim_start_matches(QUOTES_AND_SPACE).strip_prefix([':', '='])?;
+        let mut words =
+            value.trim_start_matches(QUOTES_AND_SPACE).split(|c: char| c.is_whitespace() || "\"',}\\".contains(c));
+        words.next()
+    })
+}
+
+/// Whether the first line of `command`, which begins with the client's name, changes an object of a relevant kind.
+fn is_editing_command(command: &str) -> bool {
+    const VERBS: [&str; 5] = ["patch", "delete", "label", "replace", "set"];
+    const SHORT_NAMES: [&str; 6] = ["mc", "mcp", "ctrcfg", "icsp", "idms", "itms"];
+    // Flags and their values may stand before the verb and the resource.
+    const MOST_WORDS: usize = 12;
+    let mut words = command.split(['\n', '|', ';']).next().unwrap_or_default().split_whitespace().take(MOST_WORDS);
+    if !words.any(|word| VERBS.contains(&word)) {
+        return false;
+    }
+    words.any(|word| {
+        let word = word.trim_matches(['"', '\'']).to_lowercase();
+        let resource = word.split(['/', '.']).next().unwrap_or_default();
+        let is_api_kind = API_KINDS.iter().any(|api| {
+            let is_spelled = api.plural == resource || api.name.eq_ignore_ascii_case(resource);
+            let is_unmistakable = api.name.len() > 10 || api.name == "Proxy" || word.contains(".config");
+            is_spelled && is_unmistakable && relevance::is_relevant_kind(api.name)
+        });
+        is_api_kind || SHORT_NAMES.contains(&resource) || word.starts_with("node-role.kubernetes.io/")
+    })
+}
+
+/// Returns the documents of a file if all are Kubernetes objects, with nothing left for a template to fill in.
+pub fn parse_plain_objects(key: &str, text: &str) -> Option<Vec<JsonTree>> {
+    let is_object =
+        |tree: &JsonTree| tree.has("apiVersion") && tree.get("kind").text().starts_with(char::is_alphabetic);
+    parse_data(key, text).filter(|trees| !trees.is_empty() && trees.iter().all(is_object))
+}
+
+/// Returns the documents that are not empty, if the file is YAML or JSON and parses.
+pub fn parse_data(key: &str, text: &str) -> Option<Vec<JsonTree>> {
+    // Ansible reads the variables of a group or a host from a file with no extension too.
+    let is_variables_file = key.contains("_vars/") && paths::extension(key).is_empty();
+    if !select::has_manifest_extension(key) && !is_variables_file {
+        return None;
+    }
+    let mut parsed = text::parse_documents(text);
+    parsed.trees.retain(|tree| !tree.is_null());
+    parsed.errors.is_empty().then_some(parsed.trees)
+}
+
+/// Whether the object itself is of a relevant kind.
+pub fn is_relevant(object: &JsonTree) -> bool {
+    relevance::may_be_relevant(object)
+}
+
+/// Whether an object of another kind carries a script or a manifest that writes a relevant object, as a Job may.
+pub fn carries_relevant_text(object: &JsonTree) -> bool {
+    let mut fields = object.entries().iter().filter(|(key, _)| !matches!(&**key, "metadata" | "status"));
+    let is_relevant_text = |tree: &JsonTree| {
+        let command_line = tree.is_list().then(|| tree.strings().collect::<Vec<_>>().join(" "));
+        writes_relevant_object(command_line.as_deref().unwrap_or(tree.text()))
+    };
+    // A definition of a kind only describes objects.
+    object.get("kind").text() != "CustomResourceDefinition"
+        && fields.any(|(_, value)| value.search(&mut |tree| is_relevant_text(tree).then_some(())).is_some())
+}
+
+/// Returns why nobody can tell what the file holds, if that is so and it may hold manifests.
+pub fn find_concealment(key: &str, file: &SnapshotFile) -> Option<ChangeObstacle> {
+    match &file.content {
+        FileContent::AbsentSubmodule { .. } => return Some(ChangeObstacle::AbsentSubmodule),
+        FileContent::UnfollowedLink(_) => {
+            // A name with no extension may be that of a folder.
+            let may_give_manifests = may_name_manifests(key) || paths::extension(key).is_empty();
+            return (may_give_manifests && !is_only_for_people(key)).then_some(ChangeObstacle::UnfollowedLink);
+        }
+        _ if !may_name_manifests(key) => return None,
+        _ => {}
+    }
+    if file.text().starts_with(LFS_POINTER_START) {
+        return Some(ChangeObstacle::LfsPointer);
+    }
+    // SOPS encrypts single values. Where it has left the kind readable, the kind decides.
+    let has_encrypted_kind = scan_values("kind", file.text()).any(|kind| kind.starts_with("ENC["));
+    let has_packed_name = ["gpg", "age", "enc"].contains(&paths::extension(key)) && !file.text().contains("kind");
+    (is_encrypted_whole(file.text()) || has_encrypted_kind || has_packed_name).then_some(ChangeObstacle::Encrypted)
+}
+
+pub fn is_encrypted_whole(text: &str) -> bool {
+    ENCRYPTED_STARTS.iter().any(|start| text.starts_with(start))
+}
+
+/// Whether any extension in the name is that of a manifest, a source of manifests or an archive.
+fn may_name_manifests(key: &str) -> bool {
+    const EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "bu", "j2", "tar", "tgz", "zip"];
+    paths::file_name(key).split('.').skip(1).any(|extension| EXTENSIONS.contains(&extension))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_is_seen_in_any_language_and_a_mere_word_is_not() {
+        for (text, expected) in [
+            ("  kind: MachineConfig\n", true),
+            ("manifest = {\n  \"kind\"       = \"KubeletConfig\"\n}", true),
+            ("echo \"{\\\"kind\\\": \\\"MachineConfigPool\\\"}\"", true),
+            ("oc -n a patch mcp/worker --type merge -p '{}'", true),
+            ("oc patch image.config.openshift.io/cluster -p '{}'", true),
+            ("oc label node a node-role.kubernetes.io/infra=", true),
+            ("oc get mcp; oc delete pod a", false),
+            ("oc set image deployment/a a=b", false),
+            ("apiVersion: example.com/v1\nkind: Network\n", false),
+            ("kind: Deployment\nimagePullSecrets:\n- name: pull-secret\n", false),
+            ("# Waits for the MachineConfig.\n", false),
+        ] {
+            assert_eq!(writes_relevant_object(text), expected, "{text}");
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Finds the files that write relevant objects in a language that mclens does not run, such as Jinja templates,
+//! playbooks, scripts and Terraform, and works out which other files go into each.
+//!
+//! A file goes into such a source if it lies in the same Ansible role or Terraform module, if the source names it, if it
+//! defines a variable that the source uses, or if it calls the source.
+
+use std::collections::BTreeSet;
+
+use super::references::{self, PathMention};
+use super::snapshot::{self, TreeSnapshot};
+use super::variables::{self, VariableDefinitions};
+use super::{charts, signs};
+use crate::input::form::KUSTOMIZATION_FILES;
+use crate::input::{placeholder, select};
+use crate::model::caveat::SourceLanguage;
+use crate::model::paths;
+use crate::model::tree::JsonTree;
+
+/// A file that writes relevant objects which mclens cannot get at.
+pub struct UnrunSource {
+    pub key: String,
+    pub language: SourceLanguage,
+    /// The key of the Ansible role or the Terraform module that the source is a part of.
+    unit: Option<String>,
+    /// The keys of the folders that the source takes whole.
+    embedded_folders: Vec<String>,
+    mentions: Vec<PathMention>,
+    variables: BTreeSet<String>,
+}
+
+/// Returns the sources among the files for which `is_read` is false, apart from those in charts. What goes into a
+/// kustomize build is applied as it is, and so is a source only if it carries a script.
+pub fn find_unrun_sources(
+    tree: &TreeSnapshot,
+    is_read: impl Fn(&str) -> bool,
+    is_build_input: impl Fn(&str) -> bool,
+) -> Vec<UnrunSource> {
+    let mut sources = Vec::new();
+    for (key, file) in tree.files() {
+        let may_be_source =
+            !is_read(key) && !signs::is_only_for_people(key) && signs::writes_relevant_object(file.text());
+        if !may_be_source || tree.ignores(key) || charts::is_in_any_chart(key, tree) {
+            continue;
+        }
+        let objects = signs::parse_plain_objects(key, file.text());
+        let is_source = match objects {
+            _ if KUSTOMIZATION_FILES.contains(&paths::file_name(key)) => false,
+            Some(objects) if objects.iter().any(carries_source) => true,
+            Some(_) if is_build_input(key) => false,
+            Some(objects) => objects.iter().any(|object| signs::is_relevant(object) && has_placeholder(object)),
+            None => !(is_build_input(key) && select::has_manifest_extension(key)),
+        };
+        if is_source {
+            sources.push(UnrunSource::new(key, tree));
+        }
+    }
+    if sources.iter().any(|source| source.language == SourceLanguage::Jinja) {
+        let files_with_directives = tree.files().filter(|(_, file)| file.text().contains("{{"));
+        let definitions: Vec<_> =
+            files_with_directives.map(|(key, file)| (key, variables::find_defined(key, file.text()))).collect();
+        for source in sources.iter_mut().filter(|source| source.language == SourceLanguage::Jinja) {
+            source.follow_definitions(&definitions);
+        }
+    }
+    sources
+}
+
+/// Whether an object carries a script or a manifest of ours. What Argo CD and Flux carry is judged as a deployment.
+fn carries_source(object: &JsonTree) -> bool {
+    let is_deployment =
+        ["Application", "ApplicationSet", "HelmRelease", "Kustomization"].contains(&object.get("kind").text());
+    // The manifests in a ConfigMap are read as such, and only its scripts are left.
+    let mut data = object.get("data").entries().iter();
+    let holds_manifests = data.any(|(key, value)| signs::parse_plain_objects(key, value.text()).is_some());
+    !is_deployment && !holds_manifests && !signs::is_relevant(object) && signs::carries_relevant_text(object)
+}
+
+fn has_placeholder(object: &JsonTree) -> bool {
+    placeholder::find_in_object(object).is_some()
+}
+
+impl UnrunSource {
+    fn new(key: &str, tree: &TreeSnapshot) -> Self {
+        let text = tree.text(key);
+        let language = recognise_language(key, text);
+        let unit = match language {
+            SourceLanguage::Terraform => Some(paths::parent(key)),
+            _ => snapshot::ancestors(key).take(3).find(|folder| is_ansible_role(folder, tree)),
+        };
+        let local_paths = signs::assigned_values("local", text).filter(|_| language == SourceLanguage::Butane);
+        let mut source = Self {
+            key: key.to_owned(),
+            language,
+            unit: unit.map(str::to_owned),
+            embedded_folders: local_paths.map(|path| snapshot::join(paths::parent(key), path)).collect(),
+            mentions: Vec::new(),
+            variables: BTreeSet::new(),
+        };
+        source.add_text(key, text);
+        for (other_key, file) in tree.files().filter(|(other_key, _)| *other_key != key) {
+            if source.is_in_unit(other_key) {
+                source.add_text(other_key, file.text());
+            }
+            for call in source.find_calls(other_key, file.text()) {
+                source.add_text(other_key, &call);
+            }
+        }
+        source
+    }
+
+    /// Notes the files and the variables that `text` uses on the source's behalf.
+    fn add_text(&mut self, key: &str, text: &str) {
+        self.mentions.extend(references::find_mentions(key, text));
+        // The variables in a Butane source are those of the scripts that it puts on a node.
+        if self.language != SourceLanguage::Butane {
+            self.variables.extend(variables::find_used(text));
+        }
+    }
+
+    /// Adds what the values of the source's variables use in turn, since Ansible fills those in too.
+    fn follow_definitions(&mut self, definitions: &[(&str, VariableDefinitions)]) {
+        let mut followed = BTreeSet::new();
+        while let Some(name) = self.variables.difference(&followed).next().cloned() {
+            for (key, defined) in definitions {
+                if let Some(value) = defined.get(&name) {
+                    self.add_text(key, value);
+                }
+            }
+            followed.insert(name);
+        }
+    }
+
+    fn is_in_unit(&self, key: &str) -> bool {
+        let Some(unit) = &self.unit else { return false };
+        match self.language {
+            SourceLanguage::Terraform => {
+                paths::parent(key) == unit && ["tf", "tfvars"].contains(&paths::extension(key))
+            }
+            _ => ROLE_FOLDERS.iter().any(|folder| paths::is_below(key, &format!("{unit}/{folder}"))),
+        }
+    }
+
+    /// Returns the passages of a file that name the source, or its role or module.
+    pub fn find_calls(&self, key: &str, text: &str) -> Vec<String> {
+        let targets = [Some(&self.key), self.unit.as_ref().filter(|unit| !unit.is_empty())];
+        let named_targets = targets.into_iter().flatten().filter(|target| text.contains(paths::file_name(target)));
+        named_targets.flat_map(|target| find_calls(key, text, target)).collect()
+    }
+
+    /// Whether the source's output may depend on the contents of the file with this key.
+    pub fn reads(&self, key: &str) -> bool {
+        let is_named = self.mentions.iter().any(|mention| mention.may_name(key));
+        let is_embedded = self.embedded_folders.iter().any(|folder| paths::is_below(key, folder));
+        let is_in_unit = self.is_in_unit(key) && !signs::is_only_for_people(key);
+        // Comments point to the documentation.
+        let is_documentation = paths::extension(key) == "md" || paths::file_name(key) == "LICENSE";
+        (is_named && !is_documentation) || is_embedded || is_in_unit
+    }
+
+    pub fn uses_any_variable(&self, names: &BTreeSet<String>) -> bool {
+        !self.variables.is_disjoint(names)
+    }
+}
+
+const ROLE_FOLDERS: [&str; 5] = ["tasks", "templates", "files", "vars", "defaults"];
+
+fn is_ansible_role(folder: &str, tree: &TreeSnapshot) -> bool {
+    ["yml", "yaml"].iter().any(|extension| tree.get(&format!("{folder}/tasks/main.{extension}")).is_some())
+}
+
+fn recognise_language(key: &str, text: &str) -> SourceLanguage {
+    let is_ansible = ["hosts:", "ansible.", "kubernetes.core.", "k8s:"].iter().any(|sign| text.contains(sign));
+    let has_jinja = text.contains("{%") || (text.contains("{{") && !text.contains("{{ .") && !text.contains("{{-"));
+    match paths::extension(key) {
+        "j2" | "jinja" | "jinja2" => SourceLanguage::Jinja,
+        "tf" => SourceLanguage::Terraform,
+        "yaml" | "yml" if is_ansible || has_jinja => SourceLanguage::Jinja,
+        _ if signs::assigned_values("variant", text).any(|variant| variant == "openshift") => SourceLanguage::Butane,
+        _ => SourceLanguage::Other,
+    }
+}
+
+/// Returns the passages of the file with this key and text that name the file or folder `target`. In YAML a passage is
+/// a task, a step or a release, and elsewhere a command or a block. Manifests and documents call nothing.
+pub fn find_calls(key: &str, text: &str, target: &str) -> Vec<String> {
+    let name = paths::file_name(target);
+    let names_target = |passage: &str| {
+        passage.contains(name) && references::find_mentions(key, passage).iter().any(|mention| mention.may_name(target))
+    };
+    if name.is_empty() || signs::is_only_for_people(key) || signs::is_hidden(key) || !names_target(text) {
+        return Vec::new();
+    }
+    if let Some(documents) = signs::parse_data(key, text) {
+        let mut calls = Vec::new();
+        let is_manifest = |document: &&JsonTree| document.has("apiVersion") || document.has("resources");
+        for document in documents.iter().filter(|document| !is_manifest(document)) {
+            collect_innermost_items(document, &names_target, &mut calls);
+        }
+        return calls;
+    }
+    let joined = text.replace("\\\n", " ");
+    let separator = if paths::extension(key) == "tf" { "\n}" } else { "\n" };
+    let passages =
+        joined.split(separator).filter(|passage| !passage.trim_start().starts_with('#') || separator != "\n");
+    let mut calls: Vec<String> = passages.filter(|passage| names_target(passage)).map(str::to_owned).collect();
+    // A script hands its variables to what it calls.
+    if !calls.is_empty() {
+        calls.extend(joined.lines().filter(|line| line.trim_start().starts_with("export ")).map(str::to_owned));
+    }
+    calls
+}
+
+/// Adds the innermost maps in lists that have a string which passes `test`.
+fn collect_innermost_items(tree: &JsonTree, test: &impl Fn(&str) -> bool, found: &mut Vec<String>) {
+    for (_, value) in tree.entries() {
+        collect_innermost_items(value, test, found);
+    }
+    for item in tree.items().iter().filter(|item| item.is_map()) {
+        let earlier_count = found.len();
+        collect_innermost_items(item, test, found);
+        if found.len() == earlier_count && item.search(&mut |inner| test(inner.text()).then_some(())).is_some() {
+            found.push(item.to_json());
+        }
+    }
+}
