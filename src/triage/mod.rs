@@ -152,7 +152,7 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
     if let Some(operator) = &operator {
         operator::examine_progress(&context, operator, &pools, &mut findings);
     }
-    let version = upgrade::examine(&context, &mut findings);
+    let version = upgrade::examine(&context, &pools, &mut findings);
     nodes::remark_on_resting_nodes(&context, &mut findings);
     // The steps after `pools` may have found a trouble in a pool that looked fine.
     for pool in &mut pools {

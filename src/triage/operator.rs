@@ -49,23 +49,29 @@ pub(super) fn examine_progress(
 ) {
     let Some(progress) = operator.progress() else { return };
     let is_explained = findings.troubles.has_blocking() || context.request.explanation.has_findings();
-    if is_explained || context.survey.pools.is_empty() {
-        return;
-    }
-    // The operator waits for the control plane only. The workers may update long after it has finished.
-    let awaited: Vec<&PoolState> = pools.iter().filter(|pool| names::boots_from_bootstrap(&pool.name)).collect();
-    if awaited.iter().any(|pool| may_be_moving(context, pool)) {
+    if is_explained || may_wait_for_pool(context, pools) {
         return;
     }
     if context.clock.age(progress.since).is_none() {
         findings.caveats.add(OpenQuestion::OperatorProgressUndated);
     } else if context.clock.is_older_than(progress.since, OWN_ROLLOUT_MINUTES) {
         let symptom = TroubleSymptom { condition: Some(progress.clone()), ..TroubleSymptom::new(None) };
-        match awaited.iter().find(|pool| pool.is_paused) {
+        match awaited_pools(pools).find(|pool| pool.is_paused) {
             Some(paused) => findings.troubles.add(FailureClass::Paused, Some(&paused.name), symptom),
             None => findings.troubles.add(FailureClass::OperatorStalled, None, symptom),
         }
     }
+}
+
+/// The pools that the operator waits for, which are those of the control plane. The workers may update long after it
+/// has finished.
+fn awaited_pools(pools: &[PoolState]) -> impl Iterator<Item = &PoolState> {
+    pools.iter().filter(|pool| names::boots_from_bootstrap(&pool.name))
+}
+
+/// Whether a pool that is on its way may be what the operator waits for.
+pub(super) fn may_wait_for_pool(context: &TriageContext<'_>, pools: &[PoolState]) -> bool {
+    context.survey.pools.is_empty() || awaited_pools(pools).any(|pool| may_be_moving(context, pool))
 }
 
 /// Whether the pool is updating, may be, or has finished so recently that the operator need not have noticed.

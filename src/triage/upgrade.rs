@@ -4,13 +4,18 @@
 use jiff::Timestamp;
 
 use super::conditions::ObjectCondition;
+use super::nodes::UPDATE_MINUTES;
+use super::state::PoolState;
 use super::trouble::TroubleSymptom;
-use super::{TriageContext, TriageFindings};
+use super::{TriageContext, TriageFindings, operator};
 use crate::logs::message::class::FailureClass;
+use crate::model::caveat::OpenQuestion;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::is_dns_name;
 use crate::model::status;
+
+const OPERATOR_NAME: &str = "machine-config";
 
 /// An upgrade, or an install, that has begun and not ended.
 #[derive(Clone, Debug)]
@@ -38,9 +43,13 @@ impl ClusterVersionState {
     }
 }
 
-/// Returns the state of the ClusterVersion, which is empty if the inputs lack it. If the cluster blames machine-config
-/// and nothing else in the inputs shows why, that is added as a trouble.
-pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings) -> ClusterVersionState {
+/// Returns the state of the ClusterVersion, which is empty if the inputs lack it. This must run after all other
+/// troubles are known.
+pub(super) fn examine(
+    context: &TriageContext<'_>,
+    pools: &[PoolState],
+    findings: &mut TriageFindings,
+) -> ClusterVersionState {
     let objects = &context.request.bundle.objects;
     let Some(version) = objects.last_with_kind(ObjectKind::ClusterVersion) else {
         return ClusterVersionState::default();
@@ -50,7 +59,8 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
     for condition in status::conditions(version) {
         let is_worth_showing = match condition.name {
             "Progressing" => condition.is_true && upgrade.is_some(),
-            "Failing" => condition.is_true,
+            // The status is Unknown while an operator takes longer than expected.
+            "Failing" => condition.is_true || condition.is_unknown,
             "ReleaseAccepted" => !condition.is_true && !condition.is_unknown,
             _ => false,
         };
@@ -61,21 +71,35 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
     let state = ClusterVersionState { upgrade, conditions };
 
     let is_explained = findings.troubles.has_blocking() || context.request.explanation.has_findings();
-    // The ClusterOperator is the source of this message, and so outranks it.
+    // What the ClusterVersion says of machine-config comes from the ClusterOperator, which outranks it.
     let has_operator = objects.last_with_kind(ObjectKind::ClusterOperator).is_some();
-    let blame = state.failure().filter(|failure| names_operator(failure.message.for_parsing()));
-    if let Some(blame) = blame
-        && !is_explained
-        && !has_operator
-    {
-        let symptom = TroubleSymptom { condition: Some(blame.clone()), ..TroubleSymptom::new(None) };
-        findings.troubles.add(FailureClass::Unclassified, None, symptom);
+    if !is_explained && !has_operator {
+        examine_wait_for_operator(context, &state, pools, findings);
     }
     state
 }
 
+/// Adds a trouble if the cluster blames machine-config, and a caveat if a long upgrade waits for it while no pool moves.
+fn examine_wait_for_operator(
+    context: &TriageContext<'_>,
+    state: &ClusterVersionState,
+    pools: &[PoolState],
+    findings: &mut TriageFindings,
+) {
+    if let Some(blame) = state.failure().filter(|failure| names_operator(failure.message.for_parsing())) {
+        let symptom = TroubleSymptom { condition: Some(blame.clone()), ..TroubleSymptom::new(None) };
+        return findings.troubles.add(FailureClass::Unclassified, None, symptom);
+    }
+    let Some(upgrade) = &state.upgrade else { return };
+    let is_awaited = upgrade.waits_for.iter().any(|name| name == OPERATOR_NAME);
+    let is_long = context.clock.is_older_than(upgrade.since, UPDATE_MINUTES);
+    if is_awaited && is_long && !operator::may_wait_for_pool(context, pools) {
+        findings.caveats.add(OpenQuestion::OperatorProgressUndated);
+    }
+}
+
 fn names_operator(message: &str) -> bool {
-    message.split([' ', ',', ':', '\n']).any(|word| word == "machine-config")
+    message.split([' ', ',', ':', '\n']).any(|word| word == OPERATOR_NAME)
 }
 
 /// Reads the history, whose newest entry comes first and stays `Partial` until every operator has reached its version.

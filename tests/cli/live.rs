@@ -1,6 +1,7 @@
 //! `--cluster`. The ignored tests use the API server that `.ci/api-server` starts on loopback.
 
 use std::os::unix::fs::PermissionsExt;
+use std::sync::{Mutex, MutexGuard, Once};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -8,6 +9,8 @@ use serde_json::{Value, json};
 use crate::corpus::{assert_proven_as_expected, corpus};
 use crate::support::objects::{list, object};
 use crate::support::{BINARY, CommandOutput, Sandbox, read_tree};
+
+mod fixes;
 
 fn with_client(script: &str, arguments: &str) -> CommandOutput {
     let sandbox = Sandbox::new();
@@ -37,11 +40,62 @@ fn oc(sandbox: &Sandbox, arguments: &str) -> CommandOutput {
     )
 }
 
-fn definition(group: &str, kind: &str, plural: &str) -> Value {
+const GROUP: &str = "machineconfiguration.openshift.io";
+/// The group and the name of each kind that the tests store.
+const KINDS: [(&str, &str); 15] = [
+    (GROUP, "MachineConfig"),
+    (GROUP, "MachineConfigPool"),
+    (GROUP, "ControllerConfig"),
+    (GROUP, "KubeletConfig"),
+    (GROUP, "ContainerRuntimeConfig"),
+    (GROUP, "MachineOSConfig"),
+    (GROUP, "MachineOSBuild"),
+    (GROUP, "MachineConfigNode"),
+    (GROUP, "PinnedImageSet"),
+    ("operator.openshift.io", "MachineConfiguration"),
+    ("config.openshift.io", "ClusterVersion"),
+    ("config.openshift.io", "ClusterOperator"),
+    ("config.openshift.io", "Image"),
+    ("config.openshift.io", "Proxy"),
+    // To `oc` on a real cluster a bare `image` is the kind of image.openshift.io. This group wins in the same way,
+    // because the server lists custom groups in alphabetical order.
+    ("a.openshift.io", "Image"),
+];
+
+fn plural(kind: &str) -> String {
+    format!("{}s", kind.to_lowercase()).replace("proxys", "proxies")
+}
+
+fn definition(group: &str, kind: &str) -> Value {
     let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
-    let spec =
-        json!({"group": group, "scope": "Cluster", "names": {"kind": kind, "plural": plural}, "versions": [version]});
-    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{plural}.{group}"), spec)
+    let short_names = if kind == "MachineConfigPool" { vec!["mcp"] } else { Vec::new() };
+    let names = json!({"kind": kind, "plural": plural(kind), "shortNames": short_names});
+    let spec = json!({"group": group, "scope": "Cluster", "names": names, "versions": [version]});
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{}.{group}", plural(kind)), spec)
+}
+
+fn all_resources() -> String {
+    KINDS.map(|(group, kind)| format!("{}.{group}", plural(kind))).join(",") + ",nodes"
+}
+
+/// Gives the calling test the server to itself, with OpenShift's kinds defined and no node or object of those kinds.
+fn empty_server() -> MutexGuard<'static, ()> {
+    static SERVER: Mutex<()> = Mutex::new(());
+    static KINDS_DEFINED: Once = Once::new();
+    let guard = SERVER.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    let sandbox = Sandbox::new();
+    KINDS_DEFINED.call_once(|| {
+        sandbox.write_json("kinds.json", &list(KINDS.map(|(group, kind)| definition(group, kind))));
+        oc(&sandbox, "create -f kinds.json").exits(0);
+        // `oc wait` fails on a definition that has no conditions yet, and discovery lags behind it.
+        let is_served = |_| {
+            std::thread::sleep(Duration::from_millis(200));
+            oc(&sandbox, &format!("get {}", all_resources())).code == 0
+        };
+        assert!((0..150).any(is_served));
+    });
+    oc(&sandbox, &format!("delete {} --all --wait=false", all_resources())).exits(0);
+    guard
 }
 
 /// The server wants a name and a UID in an owner reference, and the corpus has some without.
@@ -58,22 +112,8 @@ fn with_whole_owners(manifest: &[u8]) -> String {
 #[test]
 #[ignore = "needs an API server and the corpus"]
 fn an_incident_is_recovered_and_a_stuck_node_diagnosed_on_a_real_api_server() {
-    const GROUP: &str = "machineconfiguration.openshift.io";
+    let _server = empty_server();
     let (sandbox, case) = (Sandbox::new(), corpus("incidents/trust-bundle-4.14"));
-    let kinds = [
-        (GROUP, "MachineConfig", "machineconfigs"),
-        (GROUP, "MachineConfigPool", "machineconfigpools"),
-        (GROUP, "ControllerConfig", "controllerconfigs"),
-        ("config.openshift.io", "ClusterVersion", "clusterversions"),
-    ];
-    sandbox.write_json("kinds.json", &list(kinds.map(|(group, kind, plural)| definition(group, kind, plural))));
-    oc(&sandbox, "create -f kinds.json").exits(0);
-    // `oc wait` fails on a definition that has no conditions yet, and discovery lags behind it.
-    let is_served = |_| {
-        std::thread::sleep(Duration::from_millis(200));
-        oc(&sandbox, &format!("get {}", kinds.map(|(.., plural)| plural).join(","))).code == 0
-    };
-    assert!((0..150).any(is_served));
     sandbox.write(
         "objects.yaml",
         read_tree(&case.join("must-gather"))
@@ -99,7 +139,7 @@ fn an_incident_is_recovered_and_a_stuck_node_diagnosed_on_a_real_api_server() {
     live("verify").exits(0).says("3 names: 3 verified");
     live("explain").exits(0);
 
-    // The server is shared, so the same cluster goes on to another kind of trouble.
+    // The same cluster goes on to another kind of trouble.
     let nodes = oc(&sandbox, "get nodes -o jsonpath={.items[*].metadata.name}").stdout;
     let node = nodes.split(' ').next().unwrap();
     let reason = "mode mismatch for file: \"/var/lib/kubelet/config.json\"; expected: -rw-------/384/0600; received: -rw-r--r--/420/0644";
@@ -108,7 +148,7 @@ fn an_incident_is_recovered_and_a_stuck_node_diagnosed_on_a_real_api_server() {
     let incident = live("explain -o json").keeps_secrets().incident();
     assert_eq!((&incident["class"], &incident["nodes"]), (&json!("mode-drift"), &json!([node])));
     assert_eq!(incident["culprits"][0]["name"], "00-master");
-    live("explain").says(&format!("oc debug node/{node} -- chroot /host chmod 0600 /var/lib/kubelet/config.json"));
+    live("explain").says(&format!("debug node/{node} -- chroot /host chmod 0600 /var/lib/kubelet/config.json"));
 }
 
 #[test]

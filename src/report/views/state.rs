@@ -151,8 +151,14 @@ impl ConditionWriter {
     /// Writes the upgrade that is under way, and whatever the ClusterVersion reports as failing.
     fn write_cluster_version(&self, page: &mut ReportPage, triage: &TriageOutcome) {
         if let Some(upgrade) = &triage.version.upgrade {
-            let age = self.clock.age(upgrade.since).map(|age| format!("It began {} ago.", format_age(age)));
-            page.paragraph(TextTone::Warning, "Version:", join_present([Some(describe_upgrade(upgrade)), age], " "));
+            let (label, versions) = match &upgrade.from {
+                Some(from) => ("Upgrade:", format!("from {from} to {}", upgrade.to)),
+                None => ("Install:", format!("{}, not finished", upgrade.to)),
+            };
+            let age = self.clock.age(upgrade.since).map(|age| format!("begun {} ago", format_age(age)));
+            let awaited = join_with_and(&upgrade.waits_for, self.most.max(2));
+            let wait = (!awaited.is_empty()).then(|| format!("waits for {awaited}"));
+            page.paragraph(TextTone::Warning, label, join_present([Some(versions), age, wait], ", "));
         }
         for condition in &triage.version.conditions {
             if condition.concern.is_some() {

@@ -24,11 +24,15 @@ impl TroubleLimits {
     pub const ALL: Self = Self { items: usize::MAX, characters: usize::MAX };
 }
 
-/// Returns the sentence that says what is wrong and where, such as "Pool worker is stuck on w0: the node cannot be
-/// drained."
+/// Returns the sentence that says what is wrong and where, such as "Pool worker is stuck: node w0 cannot be drained."
 pub fn headline(trouble: &PoolTrouble) -> String {
-    let fault = describe_fault(trouble);
-    let nodes = name_nodes(trouble);
+    let mut fault = describe_fault(trouble);
+    let mut nodes = name_nodes(trouble);
+    let said_of_node = ["the node ", "a node "].iter().find_map(|subject| fault.strip_prefix(subject));
+    if let (Some(predicate), [only]) = (said_of_node, trouble.node_names().as_slice()) {
+        fault = format!("node {only} {predicate}");
+        nodes = None;
+    }
     let sentence = match (&trouble.pool, nodes) {
         (Some(pool), Some(nodes)) => format!("Pool {pool} is stuck on {nodes}: {fault}"),
         (Some(pool), None) => format!("Pool {pool} is stuck: {fault}"),
@@ -75,6 +79,8 @@ fn describe_fault(trouble: &PoolTrouble) -> String {
         _ if trouble.update.as_ref().is_some_and(|update| update.is_half_applied) => {
             Some("an update was cut off half way, and the daemon still expects the old config".to_owned())
         }
+        NodeNotReady if trouble.node_names().len() == 1 => Some("the node is NotReady".to_owned()),
+        NodeCordoned if trouble.node_names().len() == 1 => Some("the node is cordoned".to_owned()),
         DiskDrift => path.map(|path| format!("{path} has drifted from the node's config")),
         ModeDrift => path.map(|path| format!("the mode of {path} differs from the node's config")),
         FileMissing => path.map(|path| format!("{path} is missing from the disk")),

@@ -21,11 +21,9 @@ use crate::cluster::prediction::PoolPrediction;
 use crate::cluster::{evidence, pools};
 use crate::logs::message::class::FailureClass;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
-use crate::model::target::ConfigTarget;
 use crate::model::words::distinct;
 use crate::render::provenance::RenderProvenance;
 use crate::render::renderer::Renderer;
-use crate::render::spec_fields::OS_IMAGE;
 use update::FailingUpdate;
 
 impl TroubleCulprit {
@@ -138,10 +136,10 @@ pub(super) fn find_suspects(context: &TriageContext<'_>, trouble: &PoolTrouble) 
         RenderDegraded => search.add_refused_sources(),
         StaleSource => search.add_generators(),
         Drain | DrainWebhook | DrainTerminating => search.add_drain_blockers(),
-        OsRebase => search.add_owner(&ConfigTarget::field(OS_IMAGE), None, "sets the OS image"),
+        OsRebase => search.add_owner_of_custom_image(),
         OsPackages | Extension => search.add_package_owners(),
         OsUpdate | ImagePolicy => {
-            search.add_owner_of_pulled_image();
+            search.add_owner_of_custom_image();
             search.add_image_settings();
         }
         ImageBuild => search.add_image_settings(),

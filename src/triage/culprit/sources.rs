@@ -156,11 +156,17 @@ impl CulpritSearch<'_> {
         }
     }
 
-    /// Adds the source that sets a custom OS image, if that is the image which the node could not pull.
-    pub(super) fn add_owner_of_pulled_image(&mut self) {
+    /// Adds the source that sets a custom OS image, unless the node has failed on another image. The stock configs only
+    /// repeat the release's image.
+    pub(super) fn add_owner_of_custom_image(&mut self) {
         let target = ConfigTarget::field(OS_IMAGE);
-        let pulled = self.trouble.subject_names(FailureSubjectRole::Image);
-        if self.provenance.claims(&target).iter().any(|claim| pulled.contains(&claim.entry.text())) {
+        let Some(claim) = self.provenance.claims(&target).last() else { return };
+        let is_custom = self.find_source(&claim.source).is_some_and(|source| !source.is_template());
+        let failed_images = self.trouble.subject_names(FailureSubjectRole::Image);
+        let is_failed_image = failed_images.iter().any(|image| image_digest(image) == image_digest(claim.entry.text()));
+        // A rebase is always to the render's image, whereas a pull may be of the extensions or of a mirror's copy.
+        let may_be_meant = is_failed_image || self.trouble.class == FailureClass::OsRebase;
+        if is_custom && may_be_meant {
             self.add_owner(&target, None, "sets the OS image");
         }
     }

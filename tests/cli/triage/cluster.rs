@@ -38,14 +38,72 @@ fn sources() -> [Value; 2] {
     [base, app].map(for_workers)
 }
 
+/// Returns the workers' render of `sources`, as if it had been created at `time`.
+pub fn render_of(sources: impl IntoIterator<Item = Value>, time: &str) -> Value {
+    let input = list(sources).to_string();
+    let rendered =
+        Sandbox::new().pipe(input.as_bytes(), "render - --pool worker --as bootstrap --release 4.18 -o json");
+    created(rendered.exits(0).json(), &at(time))
+}
+
 static RENDERS: LazyLock<[Value; 2]> = LazyLock::new(|| {
-    [(1, "02:00"), (2, "09:00")].map(|(number, time)| {
-        let input = list(sources().into_iter().take(number)).to_string();
-        let rendered =
-            Sandbox::new().pipe(input.as_bytes(), "render - --pool worker --as bootstrap --release 4.18 -o json");
-        created(rendered.exits(0).json(), &at(time))
-    })
+    [(1, "02:00"), (2, "09:00")].map(|(number, time)| render_of(sources().into_iter().take(number), time))
 });
+
+/// An update from the render `new()` to one that has some more sources.
+pub struct LaterUpdate {
+    pub target: String,
+    /// The pool, the later render and the sources that it adds.
+    pub objects: Vec<Value>,
+}
+
+impl LaterUpdate {
+    pub fn adding(added: impl IntoIterator<Item = Value>) -> Self {
+        let added: Vec<Value> = added.into_iter().map(for_workers).collect();
+        let render = render_of(sources().into_iter().chain(added.clone()), "10:00");
+        let target = name(&render).to_owned();
+        Self { objects: [workers(&target), render].into_iter().chain(added).collect(), target }
+    }
+
+    /// Returns the node `w0` in the middle of this update.
+    pub fn node(&self) -> Worker {
+        Worker::on(0, new()).with("desiredConfig", &self.target).with("state", "Working").cordoned("11:00")
+    }
+}
+
+/// Returns a source that sets one field of the spec.
+pub fn setting(name: &str, field: &str, value: Value) -> Value {
+    let mut source = machine_config(name, json!({}));
+    source["spec"][field] = value;
+    source
+}
+
+/// Returns an object that has one condition, which changed at 08:00.
+pub fn reporting(mut object: Value, kind: &str, status: &str, reason: &str, message: &str) -> Value {
+    object["status"]["conditions"] = json!([{"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": at("08:00")}]);
+    object
+}
+
+pub fn operator_object(kind: &str, name: &str, spec: Value) -> Value {
+    created(object(&format!("{PREFIX}/v1"), kind, name, spec), &at("01:00"))
+}
+
+pub fn cluster_operator() -> Value {
+    object("config.openshift.io/v1", "ClusterOperator", "machine-config", json!({}))
+}
+
+/// Returns the workers' MachineOSConfig, which uses the build of this name.
+pub fn os_config(build: &str) -> Value {
+    let mut config = operator_object("MachineOSConfig", "layered", json!({"machineConfigPool": {"name": "worker"}}));
+    config["metadata"]["annotations"] = json!({format!("{PREFIX}/current-machine-os-build"): build});
+    config
+}
+
+/// Returns a build of `render` whose condition `state` is true.
+pub fn os_build(name: &str, render: &str, state: &str) -> Value {
+    let spec = json!({"machineOSConfig": {"name": "layered"}, "machineConfig": {"name": render}});
+    reporting(operator_object("MachineOSBuild", name, spec), state, "True", state, "")
+}
 
 pub fn old() -> &'static str {
     name(&RENDERS[0])
@@ -74,7 +132,7 @@ impl Worker {
     }
 
     pub fn cordoned(mut self, time: &str) -> Self {
-        self.0["spec"] = json!({"unschedulable": true, "taints": [{"key": "node.kubernetes.io/unschedulable", "timeAdded": at(time)}]});
+        self.0["spec"] = json!({"unschedulable": true, "taints": [{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule", "timeAdded": at(time)}]});
         self
     }
 

@@ -1,7 +1,9 @@
 //! Pools that are stuck, or not, while no render is missing.
 
 pub mod cluster;
+mod conditions;
 mod culprits;
+pub mod fixes;
 mod logs;
 mod messages;
 mod states;
