@@ -110,7 +110,9 @@ impl<'a> EditedObjectIndex<'a> {
             return tuning_inputs.clone();
         }
         let inputs = self.inputs.iter().copied();
-        let owners: Vec<KubeObject> = inputs.clone().filter(|input| source.is_owned_by(input)).cloned().collect();
+        // The registries config names the Image config as its owner, whatever it is made from.
+        let is_owner = |input: &&KubeObject| input.kind != ObjectKind::Image && source.is_owned_by(input);
+        let owners: Vec<KubeObject> = inputs.clone().filter(is_owner).cloned().collect();
         if !owners.is_empty() {
             return owners;
         }

@@ -52,8 +52,10 @@ impl SourceAuthor {
 }
 
 /// Whether the owner of a generated config is an object that a user wrote, and not one of the operator's own.
+///
+/// The registries config names the Image config as its owner whatever it is made from, so that owner says nothing.
 fn is_users_object(kind: &str, name: &str) -> bool {
-    !matches!(kind, "ControllerConfig" | "MachineConfigPool") && !name.is_empty()
+    !matches!(kind, "ControllerConfig" | "MachineConfigPool" | "Image") && !name.is_empty()
 }
 
 impl SourceClaim {

@@ -50,6 +50,20 @@ fn dump_with_policies(sandbox: &Sandbox) -> Dump {
 }
 
 #[test]
+fn a_policys_change_is_not_put_down_to_the_image_config_that_owns_the_registries_config() {
+    let sandbox = Sandbox::new();
+    let mut dump = dump_with_policies(&sandbox);
+    for pool in ["master", "worker"] {
+        dump.object("MachineConfig", &format!("99-{pool}-generated-registries"))["metadata"]["ownerReferences"] =
+            json!([{"apiVersion": CONFIG, "kind": "Image", "name": "cluster"}]);
+    }
+    dump.saved(&sandbox);
+    sandbox.write_json("policy.json", &in_4_19(cluster_policy("b", "example.com/c")));
+    let output = sandbox.run("plan policy.json --against dump.json");
+    assert!(!output.says("from ClusterImagePolicy b").stdout.contains("Image cluster"), "{}", output.stdout);
+}
+
+#[test]
 fn a_change_gives_the_same_render_whether_or_not_the_dump_has_the_policies() {
     let mirror = json!({"source": "example.com", "mirrors": ["mirror.example.com/all"]});
     let changes = [
