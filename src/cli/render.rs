@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 
 use super::exit::CommandOutcome;
@@ -14,6 +14,7 @@ use crate::inspect::preview::{self, PreviewError};
 use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 use crate::render::{emit, name};
+use crate::report::caveats;
 
 /// Print the rendered MachineConfig that the operator would make
 ///
@@ -72,6 +73,10 @@ impl RenderArgs {
                 session.warn_of_caveats([*caveat]);
                 session.warn(&format!("{} is redacted, so nothing can be rendered: {refusal}", refusal.object.title()));
                 return Ok(CommandOutcome::NothingFound);
+            }
+            Err(PreviewError::TemplatesUnusable(obstacle)) => {
+                let cause = caveats::obstacle_wording(&obstacle);
+                bail!("the templates cannot be run, so there is nothing to render: {}", cause.clause());
             }
             outcome => outcome?,
         };

@@ -5,7 +5,7 @@ use crate::cluster::evidence;
 use crate::cluster::pools::NoSuchPool;
 use crate::content::redaction;
 use crate::input::bundle::InputBundle;
-use crate::model::caveat::{Caveat, CaveatReason, Caveats};
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, SimulationObstacle};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
@@ -35,6 +35,9 @@ pub enum PreviewError {
     NoPool(#[from] NoSuchPool),
     #[error("no source MachineConfig or mirror set among the inputs; rendered configs are never sources")]
     NoSources,
+    /// The inputs have no source config, and this kept the given templates from making any.
+    #[error("the templates gave no MachineConfig")]
+    TemplatesUnusable(Box<SimulationObstacle>),
     #[error("release {0} refuses to render: {1}")]
     Refused(Release, Box<Refusal>),
     /// Only what a tool did to the dump keeps the pool from rendering.
@@ -54,7 +57,11 @@ pub fn preview(
     let release = cluster.release();
     let pool = cluster.pool(pool)?;
     if cluster.objects().source_configs().next().is_none() && cluster.generator_outcome().refused.is_empty() {
-        return Err(PreviewError::NoSources);
+        let has_templates = releases.operator().templates.is_some();
+        let cause = cluster.generator_outcome().reasons().find_map(CaveatReason::obstacle).filter(|_| has_templates);
+        return Err(
+            cause.map_or(PreviewError::NoSources, |cause| PreviewError::TemplatesUnusable(cause.clone().into()))
+        );
     }
     let prediction = clusters.map(|cluster| cluster.predict(&pool)).into_prediction();
     let caveats = mark_verdict_caveats(prediction.caveats());

@@ -44,6 +44,15 @@ fn a_source_tree_an_archive_and_the_variable_will_do() {
 }
 
 #[test]
+fn render_says_why_the_templates_gave_no_config() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("templates", "templates");
+    sandbox.write_json("network.json", &super::network());
+    let output = sandbox.run("render network.json --templates templates --release 4.19 --pool worker");
+    output.exits(2).warns("the templates cannot be run").warns("lack a ControllerConfig");
+}
+
+#[test]
 fn unsupported_syntax_is_refused_with_its_place() {
     let sandbox = Sandbox::new();
     Dump::new(&sandbox);
