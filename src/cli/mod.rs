@@ -23,6 +23,7 @@ mod shared_flags;
 mod show;
 mod threshold;
 mod unpack;
+mod upgrade;
 mod verify;
 
 use std::process::ExitCode;

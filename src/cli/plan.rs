@@ -10,6 +10,7 @@ use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse, refuse_mixed_clusters};
 use super::shared_flags::OutputFormat;
 use super::threshold::ImpactThreshold;
+use super::upgrade::RequestedUpgrade;
 use crate::check::catalogue::Severity;
 use crate::cluster::evidence;
 use crate::input::InputSource;
@@ -23,7 +24,7 @@ use crate::plan::{PlanRequest, plan};
 use crate::report::json;
 use crate::report::views::plan::PlanReport;
 
-/// Say what a change does to each pool's render and to its nodes
+/// Say what a change or an upgrade does to each pool's render and to its nodes
 ///
 /// The inputs are applied to the dump, and what --base has and they lack is deleted. With a base, only the files that
 /// differ count: each is judged, known to be harmless, or named. Without a dump, the base stands for the cluster. What is not simulated counts as a reboot, marked as assumed. An error of `check` on what changed
@@ -33,7 +34,9 @@ use crate::report::views::plan::PlanReport;
 Examples:
   mclens plan change.yaml --against must-gather/ --fail-on reboot
   mclens plan head/ --base main/ --release 4.18 -o markdown > comment.md
-  mclens plan --delete MachineConfig/50-chrony --cluster")]
+  mclens plan --delete MachineConfig/50-chrony --cluster
+  mclens plan --against must-gather/ --upgrade-to release-4.21/
+  mclens plan --cluster --upgrade-to 4.21 --templates mco.git")]
 pub struct PlanArgs {
     /// The manifests as they are to be
     #[arg(value_name = "INPUT")]
@@ -47,6 +50,9 @@ pub struct PlanArgs {
     /// A dump of the cluster
     #[arg(long, value_name = "DUMP")]
     against: Vec<PathBuf>,
+    /// Then upgrade to this release image, or to a version such as 4.21 in the git repository of --templates
+    #[arg(long, value_name = "SOURCE")]
+    upgrade_to: Option<PathBuf>,
     /// Exit with 1 from this node impact up
     #[arg(long, value_name = "IMPACT", default_value = "irreconcilable")]
     fail_on: ImpactThreshold,
@@ -99,12 +105,18 @@ fn describe_cluster_options(against: &[PathBuf], session: &CommandSession) -> St
 impl PlanArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
+        let has_change = !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty());
         ensure!(
-            !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty()),
-            "nothing to plan; name the manifests, or pass --delete"
+            has_change || self.upgrade_to.is_some(),
+            "nothing to plan; name the manifests, or pass --delete or --upgrade-to"
         );
         let against = session.input_sources(&self.against)?;
         let dump = if against.is_empty() { None } else { Some(session.read_objects(&against)?) };
+        let upgrade =
+            self.upgrade_to.map(|source| RequestedUpgrade::new(source, dump.as_ref(), session)).transpose()?;
+        // An upgrade alone runs none of the old release's generators.
+        let runs_generators = has_change || session.flags.release_image.is_some();
+        let payload_use = if runs_generators { PayloadUse::Needed } else { PayloadUse::Unused };
         let to_sources = |paths: Vec<PathBuf>| paths.into_iter().map(InputSource::from).collect::<Vec<_>>();
         let (inputs, base_inputs) = (to_sources(self.inputs), to_sources(self.base));
         let (head, base, change) = if base_inputs.is_empty() {
@@ -114,7 +126,7 @@ impl PlanArgs {
             (head, Some(base), Some(change))
         };
         let manifests: Vec<&InputBundle> = [&head].into_iter().chain(&base).collect();
-        let releases = session.candidate_releases(dump.as_ref().unwrap_or(&head), &manifests, PayloadUse::Needed)?;
+        let releases = session.candidate_releases(dump.as_ref().unwrap_or(&head), &manifests, payload_use)?;
         for bundle in dump.iter().chain([&head]).chain(&base) {
             session.describe_inputs(bundle, &releases);
         }
@@ -144,6 +156,9 @@ impl PlanArgs {
             at: self.at.unwrap_or_else(Timestamp::now),
             options: session.diff_options(),
         };
+        if let Some(upgrade) = upgrade {
+            return upgrade.run(session, &request, self.fail_on);
+        }
         let plan = plan(&request)?;
         session.add_problems(&plan.problems);
         session.add_caveats(plan.caveats.clone());

@@ -1,7 +1,7 @@
 //! A [`Cluster`] holds a cluster's objects and the edits that were made to them, and predicts what each pool renders.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::pools::{self, NoSuchPool};
 use super::prediction::PoolPrediction;
@@ -9,14 +9,16 @@ use super::{patch, release, stand_in};
 use crate::generate::edit::{self, ObjectEdit};
 use crate::generate::interface::{GeneratorContext, OperatorBuild};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
+use crate::generate::upgrade::FormerCluster;
 use crate::generate::{self};
 use crate::input::problem::InputProblem;
-use crate::model::caveat::{AffectedAnswers, Caveat, CaveatReason};
+use crate::model::caveat::{AffectedAnswers, Caveat, CaveatReason, UpgradeUnknown};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::render::pool_inputs::{PoolRenderInputs, RenderedConfig};
+use crate::render::prune;
 use crate::render::renderer::Renderer;
 use crate::render::sources::SourceConfigSet;
 
@@ -36,6 +38,8 @@ pub struct Cluster {
     unread: Vec<Caveat>,
     /// If this is set, the generators run only for what this pool merges.
     only_pool: Option<String>,
+    /// The cluster as it was, if `operator` has just taken it over in an upgrade.
+    upgraded_from: Option<Arc<Cluster>>,
     /// The result of the generators. Every change to the cluster empties it.
     generated_state: OnceLock<GeneratedState>,
 }
@@ -66,6 +70,7 @@ impl Cluster {
             edits: Vec::new(),
             unread: Vec::new(),
             only_pool: None,
+            upgraded_from: None,
             generated_state: OnceLock::new(),
         }
     }
@@ -106,6 +111,24 @@ impl Cluster {
             allows_stand_ins: self.allows_stand_ins,
             ..Self::running(self.objects().to_vec(), self.operator.clone())
         }
+    }
+
+    /// Returns the cluster once it has acted on the edits so far, and has then been upgraded to `operator`.
+    pub fn upgraded(self: &Arc<Self>, operator: OperatorBuild) -> Self {
+        let mut objects = self.objects().to_vec();
+        objects.retain(|object| object.source != ObjectSource::StandIn);
+        for object in &mut objects {
+            // The old release's API server has stored the manifests, and the keys that it pruned do not come back.
+            let is_applied_config = object.source == ObjectSource::Manifest && object.is_source_config();
+            if is_applied_config && let Some(spec) = object.tree.find_mut("spec") {
+                prune::prune(spec, self.release());
+            }
+            // From here on, only what the new operator writes counts as generated.
+            if object.source == ObjectSource::Generated {
+                object.source = ObjectSource::ClusterDump;
+            }
+        }
+        Self { upgraded_from: Some(self.clone()), ..Self::running(objects, operator) }
     }
 
     /// Applies manifests, each of which replaces the object of its name. Several manifests of one name all stay, since
@@ -172,6 +195,8 @@ impl Cluster {
                 edits: &self.edits,
                 is_running: self.is_running,
                 allows_stand_ins: self.allows_stand_ins,
+                upgraded_from: (self.upgraded_from.as_ref())
+                    .map(|former| FormerCluster { operator: &former.operator, objects: former.objects() }),
             };
             let outcome = generate::run_generators(&mut objects, &context);
             let mut sources = SourceConfigSet::new(&objects, self.release(), self.renderer);
@@ -221,6 +246,10 @@ impl Cluster {
         for caveat in &self.unread {
             prediction.add_caveat(caveat.clone());
         }
+        if let Some(former) = &self.upgraded_from {
+            former.pass_on_caveats(&mut prediction);
+            return prediction;
+        }
         let signs = self.signs_of_missing_sources(&prediction);
         // Sources that give the pool's present render are all there are, however few.
         if !signs.is_empty() && !self.reproduces_present_render(&prediction) {
@@ -234,6 +263,18 @@ impl Cluster {
             prediction.add_caveat(CaveatReason::DumpOfAnotherRelease { version, release: self.release() });
         }
         prediction
+    }
+
+    /// Adds to a pool's prediction after an upgrade whatever keeps its name from being known in this cluster. The new
+    /// render is made from the same dump, which is known to be exact only if it gives the present render.
+    fn pass_on_caveats(&self, upgraded: &mut PoolPrediction) {
+        let present = self.predict(upgraded.pool());
+        for caveat in present.caveats().on_name() {
+            upgraded.add_caveat(caveat.clone());
+        }
+        if present.name().is_ok() && !self.reproduces_present_render(&present) {
+            upgraded.add_caveat(UpgradeUnknown::PresentRenderDiffers(present.pool().name().to_owned()));
+        }
     }
 
     fn merge(&self, pool: &Pool) -> PoolPrediction {

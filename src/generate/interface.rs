@@ -7,9 +7,10 @@ use super::controller_config::bootstrap::BootstrapControllerConfig;
 use super::edit::{ObjectEdit, is_as_good_as_unset, last_key, objects_before};
 use super::outcome::GeneratorOutcome;
 use super::templates::OperatorTemplates;
+use super::upgrade::FormerCluster;
 use crate::model::gates::FeatureGates;
 use crate::model::kind::ObjectKind;
-use crate::model::names::{API_VERSION, ROLE_LABEL};
+use crate::model::names::{API_VERSION, CONTROLLER_VERSION, ROLE_LABEL};
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
@@ -87,6 +88,12 @@ impl OperatorBuild {
         self.payload.version.as_deref()
     }
 
+    /// Whether `config` has the mark of this very build, which then sees no need to write it again.
+    pub fn has_generated(&self, config: &KubeObject) -> bool {
+        let commit = self.payload.templates.as_ref().and_then(|templates| templates.commit.as_deref());
+        commit.is_some() && config.annotation(CONTROLLER_VERSION) == commit
+    }
+
     /// Returns the same build for work that takes the stock configs as they are, and so need not run the templates.
     pub fn without_templates(&self) -> Self {
         Self { templates: None, ..self.clone() }
@@ -109,6 +116,8 @@ pub struct GeneratorContext<'a> {
     pub is_running: bool,
     /// Whether a config whose bytes are unknown may be replaced by one that shows only what changes in it.
     pub allows_stand_ins: bool,
+    /// The cluster before its upgrade, if `operator` has just taken it over and so writes all its configs again.
+    pub upgraded_from: Option<FormerCluster<'a>>,
 }
 
 impl GeneratorContext<'_> {

@@ -24,6 +24,7 @@ pub mod templates;
 pub mod tuning;
 mod unknown_pools;
 mod unsimulated;
+pub mod upgrade;
 
 #[cfg(test)]
 mod vector_tests;
@@ -35,7 +36,8 @@ use interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
 use outcome::GeneratorOutcome;
 
 /// The generators in the order in which they run. Each starts from the configs of those before it.
-static GENERATORS: [&ConfigGenerator; 8] = [
+static GENERATORS: [&ConfigGenerator; 10] = [
+    &upgrade::inputs::GENERATOR,
     &release_objects::GENERATOR,
     &tuning::GENERATOR,
     &stock::GENERATOR,
@@ -44,6 +46,7 @@ static GENERATORS: [&ConfigGenerator; 8] = [
     &unsimulated::GENERATOR,
     &foreign::GENERATOR,
     &unknown_pools::GENERATOR,
+    &upgrade::leftovers::GENERATOR,
 ];
 
 /// Brings the generated configs among `objects` in line with the edits in `context`.

@@ -58,7 +58,12 @@ fn needs_gate_status(objects: &[KubeObject], context: &GeneratorContext<'_>) -> 
     can_give && context.gates(objects).problem().is_some()
 }
 
-fn add_gate_status(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+/// Gives the FeatureGate the status that the release has for its feature set.
+pub(super) fn add_gate_status(
+    objects: &mut Vec<KubeObject>,
+    context: &GeneratorContext<'_>,
+    outcome: &mut GeneratorOutcome,
+) {
     let release = context.release();
     let mut gate = objects.find_named(ObjectKind::FeatureGate, "cluster").cloned().unwrap_or_else(|| {
         let spec = context.operator.install.as_ref().map(|install| install.requested_gates.clone());
@@ -91,7 +96,7 @@ fn add_gate_status(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>
 
 /// Adds one of the release's policies, unless the inputs hold a copy. Another policy of the same name is read beside it
 /// on the bootstrap host, and in a cluster the cluster version operator overwrites that one.
-fn add_policy(objects: &mut Vec<KubeObject>, policy: &KubeObject, renderer: Renderer) {
+pub(super) fn add_policy(objects: &mut Vec<KubeObject>, policy: &KubeObject, renderer: Renderer) {
     if objects.iter().any(|object| object.identity() == policy.identity() && object.spec() == policy.spec()) {
         return;
     }

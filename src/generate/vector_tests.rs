@@ -128,6 +128,7 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
                 edits: &edits,
                 is_running: false,
                 allows_stand_ins: false,
+                upgraded_from: None,
             };
             let outcome = super::run_generators(&mut objects, &context);
             let refused: BTreeSet<String> =

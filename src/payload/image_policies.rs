@@ -11,7 +11,7 @@ use crate::model::tree::JsonTree;
 /// The repository in which OpenShift's release images are published. It is assumed where no input names another.
 pub const STOCK_RELEASE_REPOSITORY: &str = "quay.io/openshift-release-dev/ocp-release";
 /// The name of the ClusterImagePolicy that a release brings.
-const RELEASE_POLICY: &str = "openshift";
+pub const RELEASE_POLICY: &str = "openshift";
 
 /// Returns the scopes that the policy of `release` is known to have, for when the policy itself is not at hand.
 pub fn usual_scopes(release: Release) -> Vec<&'static str> {

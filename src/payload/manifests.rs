@@ -3,6 +3,7 @@
 use std::io;
 
 use super::image::files::FolderFiles;
+use super::image::identity::MULTI_ARCHITECTURE;
 use super::images::ImageList;
 use crate::content::{json, yaml};
 use crate::input::relevance::{IMAGE_REFERENCES, scan_values};
@@ -26,6 +27,8 @@ pub struct ReleaseManifests {
     pub images: ImageList,
     /// The versions that may update to this release.
     pub previous_versions: Vec<String>,
+    /// Whether the release says that it is for all architectures.
+    pub is_multi_architecture: bool,
     /// One FeatureGate for each cluster profile and feature set.
     pub feature_gates: Vec<KubeObject>,
     /// The ClusterImagePolicies and ImagePolicies, for every cluster profile and feature set.
@@ -42,7 +45,10 @@ impl ReleaseManifests {
         let version = images.version().parse().map_err(|_| {
             manifest_error(IMAGE_REFERENCES, format!("its name {:?} is not an OpenShift version", images.version()))
         })?;
-        let previous_versions = read_previous_versions(files)?;
+        let metadata = read_metadata(files)?;
+        let previous_versions = metadata.get("previous").strings().map(str::to_owned).collect();
+        let architecture = metadata.get("metadata").get("release.openshift.io/architecture").text();
+        let is_multi_architecture = architecture == MULTI_ARCHITECTURE;
 
         let mut feature_gates = Vec::new();
         let mut image_policies = Vec::new();
@@ -55,7 +61,7 @@ impl ReleaseManifests {
                 }
             }
         }
-        Ok(Self { version, images, previous_versions, feature_gates, image_policies })
+        Ok(Self { version, images, previous_versions, is_multi_architecture, feature_gates, image_policies })
     }
 }
 
@@ -67,10 +73,9 @@ fn read_image_list(files: &FolderFiles, label: &str) -> io::Result<KubeObject> {
     list.ok_or_else(|| manifest_error(IMAGE_REFERENCES, "it is empty"))
 }
 
-fn read_previous_versions(files: &FolderFiles) -> io::Result<Vec<String>> {
-    let Some(bytes) = files.get(RELEASE_METADATA) else { return Ok(Vec::new()) };
-    let documents = parse_documents(RELEASE_METADATA, bytes)?;
-    Ok(documents.iter().flat_map(|metadata| metadata.get("previous").strings()).map(str::to_owned).collect())
+fn read_metadata(files: &FolderFiles) -> io::Result<JsonTree> {
+    let Some(bytes) = files.get(RELEASE_METADATA) else { return Ok(JsonTree::default()) };
+    Ok(parse_documents(RELEASE_METADATA, bytes)?.pop().unwrap_or_default())
 }
 
 fn may_hold_kept_kind(name: &str, bytes: &[u8]) -> bool {

@@ -13,6 +13,7 @@ pub mod moves;
 mod policies;
 pub mod pool;
 pub mod proposal;
+pub mod upgrade;
 
 use std::collections::HashSet;
 

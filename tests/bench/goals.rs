@@ -11,6 +11,7 @@ mod release_image;
 mod search;
 mod templates;
 mod triage;
+mod upgrade;
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
@@ -29,6 +30,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("triage", triage::triage),
     ("check", check),
     ("plan", plan::plan),
+    ("upgrade", upgrade::benchmark),
     ("templates", templates::benchmark),
     ("release-image", release_image::benchmark),
     ("scaling", scaling),

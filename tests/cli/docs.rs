@@ -41,6 +41,7 @@ fn the_examples_print_what_the_manual_shows() {
         sandbox.copy("incident", "testdata/incident");
         sandbox.copy("install-dir", "testdata/install-dir");
         sandbox.copy("day-2", "testdata/day-2");
+        sandbox.copy("upgrade", "testdata/upgrade");
         let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));

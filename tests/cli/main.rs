@@ -35,3 +35,4 @@ mod skipped;
 mod support;
 mod triage;
 mod tuning;
+mod upgrade;

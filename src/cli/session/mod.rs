@@ -1,11 +1,12 @@
 //! This module does what every command does alike. A [`CommandSession`] prints warnings, collects the caveats and
 //! problems of the run, and picks the exit code. `load` reads the inputs for it, `releases` works out their release,
-//! `release_image` reads a release image, and `output` writes the result.
+//! `release_image` reads a release image, `upgrade_target` the release to upgrade to, and `output` writes the result.
 
 mod load;
 mod output;
 mod release_image;
 mod releases;
+mod upgrade_target;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -25,6 +26,7 @@ use crate::report::{caveats, safe};
 pub use load::refuse_mixed_clusters;
 pub use release_image::ReleaseImageRequest;
 pub use releases::PayloadUse;
+pub use upgrade_target::UpgradeSource;
 
 /// The state of one run of a command, from loading its inputs to its exit code.
 pub struct CommandSession {

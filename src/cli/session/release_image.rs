@@ -30,18 +30,20 @@ pub struct ReleaseImageRequest<'a> {
 
 impl CommandSession {
     pub fn read_release_image(&self, request: &ReleaseImageRequest<'_>) -> Result<ReleaseImage> {
-        self.with_opened_release(request, |opened| Ok(opened.read_components(request.tuning)?))
+        self.with_opened_release(request, &|_| true, |opened| Ok(opened.read_components(request.tuning)?))
     }
 
     /// Returns only the version of a release image, without reading the operators' images.
     pub fn read_release_image_version(&self, request: &ReleaseImageRequest<'_>) -> Result<ReleaseVersion> {
-        self.with_opened_release(request, |opened| Ok(opened.manifests.version))
+        self.with_opened_release(request, &|_| true, |opened| Ok(opened.manifests.version))
     }
 
-    /// Opens the image, checks its version, and returns what `finish` makes of it.
-    fn with_opened_release<T>(
+    /// Opens the image, checks its version, and returns what `finish` makes of it. Among several releases in one
+    /// source, it takes one that `is_preferred`.
+    pub(super) fn with_opened_release<T>(
         &self,
         request: &ReleaseImageRequest<'_>,
+        is_preferred: &dyn Fn(&ReleaseVersion) -> bool,
         finish: impl FnOnce(OpenedRelease<'_>) -> Result<T>,
     ) -> Result<T> {
         let source = ImageSource::resolve(request.source, request.inputs)
@@ -57,7 +59,8 @@ impl CommandSession {
         let observer = |event: ImageEvent<'_>| self.report_image_event(event, &line);
         let is_wanted =
             |version: &ReleaseVersion| request.expected.is_none_or(|release| release.allows_image_version(version));
-        let opened = OpenedRelease::open(&source, client, &is_wanted, &observer).with_context(context)?;
+        let is_chosen = |version: &ReleaseVersion| is_wanted(version) && is_preferred(version);
+        let opened = OpenedRelease::open(&source, client, &is_chosen, &observer).with_context(context)?;
         let version = &opened.manifests.version;
         if let Some(expected) = request.expected.filter(|_| !is_wanted(version)) {
             bail!(

@@ -15,6 +15,7 @@ use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::payload::fetch_command::is_commit;
+use crate::payload::image::identity::runs_other_operator;
 use crate::payload::image::{ReleaseImage, TuningAssetUse};
 use crate::payload::images::OPERATOR_TAG;
 use crate::payload::tuning_assets::needs_tuning_assets;
@@ -51,7 +52,16 @@ impl CommandSession {
             Some(source) => {
                 let tuning = tuning_asset_use(&inputs);
                 let request = ReleaseImageRequest { source, inputs: &inputs, expected: detected.as_ref(), tuning };
-                let image = self.read_release_image(&request)?;
+                let image = self.with_opened_release(&request, &|_| true, |opened| {
+                    opened.identity.check_install(main)?;
+                    Ok(opened.read_components(tuning)?)
+                })?;
+                if runs_other_operator(main, &image.manifests.images) {
+                    self.warn(
+                        "the release image is of another build or architecture than the cluster's, so its templates \
+                         count only if they give the cluster's own configs",
+                    );
+                }
                 let payload = self.payload_from_image(&image, &objects)?;
                 let detected = DetectedRelease::from_release_image(image.manifests.version, detected.as_ref());
                 CandidateReleases::new(Some(detected), payload, main)
@@ -110,7 +120,7 @@ impl CommandSession {
         files.commit.is_some().then(|| OperatorTemplates::new(&files))
     }
 
-    fn templates_path(&self) -> Option<PathBuf> {
+    pub(super) fn templates_path(&self) -> Option<PathBuf> {
         let from_variable = std::env::var_os(TEMPLATES_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
         self.flags.templates.clone().or(from_variable)
     }
@@ -132,7 +142,7 @@ impl CommandSession {
     }
 }
 
-fn tuning_asset_use(inputs: &[&InputBundle]) -> TuningAssetUse {
+pub(super) fn tuning_asset_use(inputs: &[&InputBundle]) -> TuningAssetUse {
     let is_needed = inputs.iter().any(|bundle| evidence::every_object(bundle).iter().any(needs_tuning_assets));
     if is_needed { TuningAssetUse::Needed } else { TuningAssetUse::Unused }
 }

@@ -1,6 +1,7 @@
 //! This file builds the ControllerConfig that the bootstrap host makes from an install's files and the release's
 //! images.
 
+use super::images::{ImageField, image_fields};
 use super::{
     cloud_config, cloud_config_key, cloud_config_map_name, encode_bytes_field, find_config_map, rewrites_cloud_config,
     update_spec,
@@ -18,7 +19,6 @@ use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::{BUNDLE_KEY, MANAGED_CLOUD_CONFIG};
 use crate::model::words::distinct;
 use crate::payload::ReleasePayload;
-use crate::payload::images::ImageList;
 use crate::render::refusal::Refusal;
 
 /// The manifests that the bootstrap host reads under a fixed file name, each with its kind and the fields that it
@@ -43,28 +43,6 @@ const CERTIFICATES: [(&str, &str); 2] = [
     ("rootCAData", "tls/root-ca.crt"),
     ("kubeAPIServerServingCAData", "tls/kube-apiserver-complete-client-ca-bundle.crt"),
 ];
-
-/// The images in the spec, each as its route, its tag in the image list, and the releases that have it.
-const IMAGES: [(&str, &str, ReleaseFeature); 14] = [
-    ("images.machineConfigOperator", "machine-config-operator", ReleaseFeature::TEMPLATE_CONTROLLER),
-    ("images.apiServerWatcherKey", "machine-config-operator", ReleaseFeature::TEMPLATE_CONTROLLER),
-    ("images.infraImageKey", "pod", ReleaseFeature::TEMPLATE_CONTROLLER),
-    ("images.keepalivedImage", "keepalived-ipfailover", ReleaseFeature::TEMPLATE_CONTROLLER),
-    ("images.corednsImage", "coredns", ReleaseFeature::TEMPLATE_CONTROLLER),
-    ("images.haproxyImage", "haproxy-router", ReleaseFeature::TEMPLATE_CONTROLLER),
-    ("images.baremetalRuntimeCfgImage", "baremetal-runtimecfg", ReleaseFeature::TEMPLATE_CONTROLLER),
-    ("images.kubeRbacProxyImage", "kube-rbac-proxy", ReleaseFeature::RBAC_PROXY_IMAGE),
-    ("images.dockerRegistryImage", "docker-registry", ReleaseFeature::REGISTRY_IMAGE),
-    (ControllerConfigSpec::OS_IMAGE_URL, "machine-os-content", ReleaseFeature::OS_CONTENT_IMAGE),
-    (ControllerConfigSpec::BASE_OS_IMAGE, "rhel-coreos-8", ReleaseFeature::COREOS_8_IMAGES),
-    (ControllerConfigSpec::EXTENSIONS_IMAGE, "rhel-coreos-8-extensions", ReleaseFeature::COREOS_8_IMAGES),
-    (ControllerConfigSpec::BASE_OS_IMAGE, "rhel-coreos", ReleaseFeature::COREOS_IMAGES),
-    (ControllerConfigSpec::EXTENSIONS_IMAGE, "rhel-coreos-extensions", ReleaseFeature::COREOS_IMAGES),
-];
-
-/// The tags of OKD's OS image on CentOS Stream CoreOS: the newer one, and the one up to 4.15.
-const CENTOS_TAGS: [&str; 2] = ["stream-coreos", "centos-stream-coreos-9"];
-const FEDORA_TAG: &str = "fedora-coreos";
 
 /// The bootstrap host's ControllerConfig, as far as the inputs show it.
 #[derive(Clone, Debug, Default)]
@@ -175,15 +153,9 @@ impl BootstrapControllerConfig {
     }
 
     fn set_images(&mut self, payload: &ReleasePayload, release: Release) {
-        let images = payload.images_for(release);
-        let okd_images = images.as_ref().ok().filter(|_| payload.is_okd()).and_then(|images| okd_os_images(images));
         self.spec.set(ControllerConfigSpec::OS_IMAGE_URL, "");
-        for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
-            if let Some((_, image)) = okd_images.iter().flatten().find(|(okd_route, _)| *okd_route == route) {
-                self.spec.set(route, *image);
-                continue;
-            }
-            match images.clone().and_then(|images| images.image(name).ok_or(SimulationObstacle::NoImageTag(name))) {
+        for ImageField { route, image, .. } in image_fields(payload, release) {
+            match image {
                 Ok(image) => self.spec.set_at(route, image),
                 Err(obstacle) => self.mark_missing(&[route], obstacle),
             }
@@ -205,22 +177,13 @@ impl BootstrapControllerConfig {
 }
 
 /// Whether a render depends on the field at `route`. Without `reads`, any field may matter.
-fn is_needed(route: &str, reads: Option<&TemplateReads>) -> bool {
+pub fn is_needed(route: &str, reads: Option<&TemplateReads>) -> bool {
     if [ControllerConfigSpec::BASE_OS_IMAGE, ControllerConfigSpec::EXTENSIONS_IMAGE].contains(&route) {
         return true;
     }
     let Some(reads) = reads else { return true };
     let prefix = format!("{route}.");
     reads.keys().any(|read| read == route || read.starts_with(&prefix))
-}
-
-/// Returns the OS image and the extensions image of a release of OKD, each with its route. OKD builds the operator for
-/// one of two systems, and the operator goes on without an extensions image.
-fn okd_os_images(images: &ImageList) -> Option<[(&'static str, &str); 2]> {
-    let tags: &[&str] = if images.version().contains("scos") { &CENTOS_TAGS } else { &[FEDORA_TAG, CENTOS_TAGS[0]] };
-    let (tag, base) = tags.iter().find_map(|tag| Some((tag, images.image(tag)?)))?;
-    let extensions = images.image(&format!("{tag}-extensions")).unwrap_or_default();
-    Some([(ControllerConfigSpec::BASE_OS_IMAGE, base), (ControllerConfigSpec::EXTENSIONS_IMAGE, extensions)])
 }
 
 /// Returns the FeatureGate's spec that the installer makes of an install-config, whose gates read `Name=true`.

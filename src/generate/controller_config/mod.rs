@@ -6,6 +6,7 @@
 
 pub mod bootstrap;
 pub mod cloud_config;
+pub mod images;
 pub mod input;
 #[cfg(test)]
 mod tests;

@@ -96,14 +96,20 @@ impl<'a> NodeConfig<'a> {
     }
 }
 
-/// Returns the kernel arguments of an existing config after the controller has updated it. `fresh` are the arguments
-/// that a config made from scratch would have.
-///
-/// The config loses the arguments of the other cgroup mode, and keeps all others in their places.
+/// Returns the kernel arguments of an existing config after the same build of the controller has updated it. `fresh`
+/// are the arguments that a config made from scratch would have.
 pub fn updated_arguments<'a>(existing: &[&'a str], fresh: &[&'a str], release: Release) -> Vec<&'a str> {
-    let Some(mode_argument) = fresh.first() else { return existing.to_vec() };
     // If the mode is the same, the existing arguments are right for this z-stream, which ours may not be.
-    if existing.contains(mode_argument) {
+    if fresh.first().is_some_and(|mode_argument| existing.contains(mode_argument)) {
+        return existing.to_vec();
+    }
+    merged_arguments(existing, fresh, release)
+}
+
+/// Merges `fresh` arguments into those of an existing config, as the operator's `updateMachineConfigwithCgroup` does.
+/// The config loses the arguments of the other cgroup mode, and keeps all others in their places.
+pub fn merged_arguments<'a>(existing: &[&'a str], fresh: &[&'a str], release: Release) -> Vec<&'a str> {
+    if fresh.is_empty() {
         return existing.to_vec();
     }
     let other_mode =

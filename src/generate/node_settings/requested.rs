@@ -97,7 +97,9 @@ pub(super) fn write(
         }
         let causes: Vec<&ObjectEdit> =
             edit.into_iter().chain(edits_that_rewrite(input.kind, cluster_edits, release)).collect();
-        if causes.is_empty() && !awaits_first_config(&object, objects, context) {
+        let is_due =
+            awaits_first_config(&object, objects, context) || is_rewritten_by_upgrade(&object, objects, context);
+        if causes.is_empty() && !is_due {
             if input.kind == ObjectKind::KubeletConfig && cluster_edits.all().next().is_some() {
                 outcome.note(affected, PredictionNote::KubeletConfigKept(object.title()));
             }
@@ -148,6 +150,12 @@ fn edits_that_rewrite<'a>(
     } else {
         Vec::new()
     }
+}
+
+/// Whether an upgrade makes the controller write the configs of `object` again. Some upgrades keep the operator's build.
+fn is_rewritten_by_upgrade(object: &KubeObject, objects: &[KubeObject], context: &GeneratorContext<'_>) -> bool {
+    let is_current = |config: &KubeObject| config.is_owned_by(object) && context.operator.has_generated(config);
+    context.upgraded_from.is_some() && !objects.source_configs().any(is_current)
 }
 
 /// Whether the controller has yet to make the first config of `object`.

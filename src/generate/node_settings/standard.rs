@@ -8,16 +8,17 @@ use crate::generate::edit::ObjectEdit;
 use crate::generate::interface::{self, GeneratorContext};
 use crate::generate::kubelet::{self, node};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
-use crate::model::caveat::{PredictionNote, SimulationObstacle};
+use crate::model::caveat::{PredictionNote, SimulationObstacle, UpgradeUnknown};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
-use crate::model::release::{Release, ReleaseFeature};
+use crate::model::release::{DatedChange, ReleaseFeature};
 use crate::model::tree::JsonTree;
+use crate::payload::build_date::ChangePresence;
 use crate::render::renderer::Renderer;
 use crate::render::spec_fields::KERNEL_ARGUMENTS;
 
-/// Writes these configs for each pool that is new or affected by `cluster_edits`.
+/// Writes these configs for each pool that is new, upgraded or affected by `cluster_edits`.
 ///
 /// It also takes out of `cluster_edits` those that turn out to have no effect, or an effect that cannot be known.
 pub(super) fn write(
@@ -61,7 +62,7 @@ pub(super) fn write(
         }
     }
     for pool in context.pools {
-        if needs_first_configs(objects, pool, context) {
+        if context.upgraded_from.is_some() || needs_first_configs(objects, pool, context) {
             unasked::add_configs(objects, pool, context, outcome);
         } else if cluster_edits.all().next().is_none() {
             continue;
@@ -74,7 +75,7 @@ pub(super) fn write(
         for config in configs {
             match config {
                 Ok(Some(generated)) => {
-                    let generated = with_kept_arguments(generated, objects, release);
+                    let generated = with_kept_arguments(generated, objects, context, outcome);
                     interface::store_generated(objects, generated, None);
                 }
                 Ok(None) => {}
@@ -96,16 +97,44 @@ fn needs_first_configs(objects: &[KubeObject], pool: &Pool, context: &GeneratorC
         && !has(kubelet::feature_config_name(pool.name()))
 }
 
-/// Merges the kernel arguments of the existing config into `generated`, since the controller edits that list in place.
-fn with_kept_arguments(mut generated: GeneratedConfig, objects: &[KubeObject], release: Release) -> GeneratedConfig {
-    if let Some(existing) = objects.find_named(ObjectKind::MachineConfig, &generated.name) {
-        let old: Vec<&str> = existing.spec().get(KERNEL_ARGUMENTS).strings().collect();
-        let fresh: Vec<&str> = generated.spec.get(KERNEL_ARGUMENTS).strings().collect();
-        if !old.is_empty() {
-            let arguments =
-                JsonTree::list(node::updated_arguments(&old, &fresh, release).into_iter().map(JsonTree::from));
-            generated.spec.set(KERNEL_ARGUMENTS, arguments);
-        }
+/// Merges the kernel arguments of the existing config into `generated`, where the controller edits that list in place.
+fn with_kept_arguments(
+    mut generated: GeneratedConfig,
+    objects: &[KubeObject],
+    context: &GeneratorContext<'_>,
+    outcome: &mut GeneratorOutcome,
+) -> GeneratedConfig {
+    let Some(existing) = objects.find_named(ObjectKind::MachineConfig, &generated.name) else { return generated };
+    let old: Vec<&str> = existing.spec().get(KERNEL_ARGUMENTS).strings().collect();
+    let fresh: Vec<&str> = generated.spec.get(KERNEL_ARGUMENTS).strings().collect();
+    let is_new_build = context.upgraded_from.is_some() && !context.operator.has_generated(existing);
+    let merge = if is_new_build { node::merged_arguments } else { node::updated_arguments };
+    let merged = merge(&old, &fresh, context.release());
+    if merged == fresh {
+        return generated;
+    }
+    let pools = AffectedPools::Roles(vec![generated.role.clone()]);
+    if !is_new_build || keeps_config_of_old_build(pools, context, outcome) {
+        let arguments = JsonTree::list(merged.into_iter().map(JsonTree::from));
+        generated.spec.set(KERNEL_ARGUMENTS, arguments);
     }
     generated
+}
+
+/// Whether this build updates the `97-` config that an older one has left, and does not delete it first. If that is
+/// not known, `pools` get a caveat.
+fn keeps_config_of_old_build(
+    pools: AffectedPools,
+    context: &GeneratorContext<'_>,
+    outcome: &mut GeneratorOutcome,
+) -> bool {
+    let release = context.release();
+    let Some(change) = DatedChange::NODE_CONFIG_KEPT.into_iter().find(|change| change.belongs_to(release)) else {
+        return !release.has(ReleaseFeature::RECREATES_NODE_CONFIG);
+    };
+    let presence = context.operator.payload.presence_of(change);
+    if presence == ChangePresence::Unknown {
+        outcome.add_caveat(pools, UpgradeUnknown::KernelArgumentsByDate(change.merged));
+    }
+    presence != ChangePresence::Absent
 }

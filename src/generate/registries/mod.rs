@@ -9,6 +9,7 @@ pub mod image_policy;
 mod mirror_order;
 mod policy;
 mod reconcile;
+mod upgrade;
 pub mod validation;
 mod write;
 

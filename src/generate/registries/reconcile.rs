@@ -56,6 +56,9 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
         outcome.note(AffectedPools::Everywhere, note);
     }
     report_unplaced_policies(context, outcome);
+    if let Some(former) = context.upgraded_from {
+        return super::upgrade::write(objects, &read, former, context, outcome);
+    }
     let is_edited = context.edits.iter().any(|edit| edit.object().kind.feeds_registries());
     if read.is_empty() && !is_edited {
         return;
@@ -154,9 +157,9 @@ fn report_unplaced_policies(context: &GeneratorContext<'_>, outcome: &mut Genera
 }
 
 /// The files that the operator would write into one pool's registries config.
-struct RegeneratedFiles {
-    files: RegistriesFiles,
-    signed: SignatureRequirements,
+pub(super) struct RegeneratedFiles {
+    pub files: RegistriesFiles,
+    pub signed: SignatureRequirements,
     /// The names of the foreign entries that were kept: registries, scopes, or the paths of whole files.
     foreign: Vec<String>,
     /// Whether the existing config has the files for image policies that mclens would have written into it.
@@ -164,7 +167,10 @@ struct RegeneratedFiles {
 }
 
 impl RegeneratedFiles {
-    fn from_nothing(generator: &RegistriesGenerator, inputs: &RegistriesInputs<'_>) -> Result<Self, Box<Refusal>> {
+    pub(super) fn from_nothing(
+        generator: &RegistriesGenerator,
+        inputs: &RegistriesInputs<'_>,
+    ) -> Result<Self, Box<Refusal>> {
         let signed = generator.requirements(inputs)?;
         let mut files = generator.main_files(inputs, &signed)?;
         generator.add_policy_files(&mut files, &signed);
@@ -174,7 +180,7 @@ impl RegeneratedFiles {
     /// Generates the files for `inputs`, and keeps what `old_inputs` do not explain in the `current` files.
     ///
     /// Foreign image policies are read back from the files, since a new mirror or list changes what they call for.
-    fn from_existing(
+    pub(super) fn from_existing(
         generator: &RegistriesGenerator,
         inputs: &RegistriesInputs<'_>,
         old_inputs: &RegistriesInputs<'_>,
@@ -223,14 +229,14 @@ impl RegeneratedFiles {
 
 /// Returns the roles whose registries configs `pool` merges. The operator generates one for each built-in pool, and a
 /// custom pool inherits the worker's.
-fn merged_roles(pool: &Pool) -> Vec<&str> {
+pub(super) fn merged_roles(pool: &Pool) -> Vec<&str> {
     let is_selected = |role: &&str| pool.selector().is_ok_and(|selector| selector.selects_role(role));
     let built_in: Vec<&str> = BUILT_IN_POOLS.into_iter().filter(is_selected).collect();
     if built_in.is_empty() { vec![pool.name()] } else { built_in }
 }
 
 /// Returns a registries config for `role` that has its name and label, but no spec yet.
-fn new_config(objects: &[KubeObject], role: &str, release: Release, renderer: Renderer) -> KubeObject {
+pub(super) fn new_config(objects: &[KubeObject], role: &str, release: Release, renderer: Renderer) -> KubeObject {
     let middle = match objects.find_named(ObjectKind::Pool, role) {
         _ if !release.has(ReleaseFeature::UID_IN_GENERATED_NAMES) => "generated",
         Some(pool) if renderer == Renderer::Cluster => pool.tree.at("metadata.uid").text(),
@@ -247,7 +253,7 @@ fn new_config(objects: &[KubeObject], role: &str, release: Release, renderer: Re
 }
 
 /// Returns the paths and texts of a config's files, or `None` if one cannot be read.
-fn decode_files(config: &KubeObject) -> Option<RegistriesFiles> {
+pub(super) fn decode_files(config: &KubeObject) -> Option<RegistriesFiles> {
     IgnitionConfig::from_spec(config.spec())
         .files()
         .map(|file| Some((file.path().to_owned(), resource::decode_file_text(file)?)))

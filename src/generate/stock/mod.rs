@@ -2,7 +2,8 @@
 //! templates and the ControllerConfig.
 //!
 //! For an install, `install` makes them from nothing. For a running cluster, `running` changes the existing ones: a
-//! `ClusterChange` holds the cluster before and after the edits, and yields a `ControllerConfigUpdate`.
+//! `ClusterChange` holds the cluster before and after the edits, and yields a `ControllerConfigUpdate`. After an
+//! upgrade, `upgrade` makes them all again from the new release's templates and images.
 
 mod change;
 mod controller_update;
@@ -11,6 +12,7 @@ mod other_operators;
 mod proxy;
 mod running;
 mod trust;
+mod upgrade;
 
 use super::edit::ObjectEdit;
 use super::interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
@@ -49,7 +51,9 @@ pub const READS: &[GeneratorInput] = &[
 pub static GENERATOR: ConfigGenerator = ConfigGenerator { reads: READS, run };
 
 fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
-    if context.is_running {
+    if let Some(former) = context.upgraded_from {
+        upgrade::write(objects, former, context, outcome)
+    } else if context.is_running {
         running::update(objects, context, outcome)
     } else {
         install::write(objects, context, outcome)

@@ -57,6 +57,13 @@ pub(super) fn write(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_
     }
 }
 
+/// Whether a cluster's partitioning `config` is just what this release writes. Without its assets that is not known.
+pub fn is_up_to_date(config: &KubeObject, context: &GeneratorContext<'_>) -> bool {
+    let Some(spec) = partitioning_spec(&context.operator.payload) else { return false };
+    let generated = GeneratedConfig { name: config.name().to_owned(), role: String::new(), spec };
+    generated.has_same_spec_as(config, context.release())
+}
+
 /// Returns the spec that every pool gets. It has a profile's two pinning files, without any CPUs.
 fn partitioning_spec(payload: &ReleasePayload) -> Option<JsonTree> {
     let mut files = Vec::new();

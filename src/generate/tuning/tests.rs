@@ -35,6 +35,7 @@ pub(super) fn partitioning_configs(kubelet_template: &str, crio_template: &str, 
         edits: &[ObjectEdit::Created(all[0].clone())],
         is_running: false,
         allows_stand_ins: false,
+        upgraded_from: None,
     };
     super::run(&mut all, &context, &mut GeneratorOutcome::default());
     all.split_off(1)

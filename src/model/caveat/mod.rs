@@ -10,6 +10,7 @@ mod open_question;
 mod reason;
 mod simulation;
 mod tuning;
+mod upgrade;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ pub use simulation::{
     Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem, UnstableOrder,
 };
 pub use tuning::TuningObstacle;
+pub use upgrade::UpgradeUnknown;
 
 /// One thing that mclens cannot tell.
 #[derive(Clone, Debug, PartialEq, Eq)]

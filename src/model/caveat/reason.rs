@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{
     AffectedAnswers, Assumption, Caveat, ChangeRemark, DriftObstacle, EditedObject, OpenQuestion, PredictionNote,
-    SimulationObstacle, Statement, UnjudgedChange, UnstableOrder,
+    SimulationObstacle, Statement, UnjudgedChange, UnstableOrder, UpgradeUnknown,
 };
 use crate::model::object::InputOrigin;
 use crate::model::release::Release;
@@ -153,6 +153,7 @@ pub enum CaveatReason {
         obstacle: VerifyObstacle,
     },
     Undecided(OpenQuestion),
+    Upgrade(UpgradeUnknown),
     /// `drift` cannot tell whether the file at this path is as the config says.
     FileUnchecked {
         path: String,
@@ -264,6 +265,7 @@ impl CaveatReason {
             OrderVaries(_) => ReasonId::Ambiguous,
             RenderFails(_) | ImpactWithoutRender(_) => ReasonId::Refused,
             NotVerified { obstacle, .. } => obstacle.id(),
+            Upgrade(unknown) => unknown.id(),
             Undecided(_) => ReasonId::Inconclusive,
             FileUnchecked { .. } => ReasonId::Unread,
             Note(_) | BesideChange(_) => ReasonId::Note,
@@ -300,6 +302,7 @@ impl CaveatReason {
             }
             ObjectInOtherSet { .. } => AffectedAnswers::NAME_AND_IMPACT,
             PolicyRebound { .. } => AffectedAnswers::VERDICT,
+            Upgrade(unknown) => unknown.affected_answers(),
             ReleasesDisagree(answers) => match answers.first() {
                 Some((_, ReleaseAnswer::Name(_) | ReleaseAnswer::Refusal(_))) => AffectedAnswers::NAME,
                 Some((_, ReleaseAnswer::Impact(_))) => AffectedAnswers::IMPACT,

@@ -2,12 +2,14 @@
 //!
 //! Only [`table`] knows how releases differ. Other modules ask `release.has(Feature::…)` and never compare numbers.
 
+mod step;
 mod table;
 
 use std::fmt;
 use std::str::FromStr;
 
 use super::ignition::SpecVersion;
+pub use step::UpgradeStep;
 pub use table::{DatedChange, ReleaseFeature};
 
 /// The last state of a release branch or, if it is early, its state before a backport changed how it renders.

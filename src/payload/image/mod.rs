@@ -10,6 +10,7 @@ pub mod access;
 mod blobs;
 mod cache;
 pub mod files;
+pub mod identity;
 mod layer;
 pub mod reference;
 pub mod registry;
@@ -28,6 +29,7 @@ use super::tuning_assets::TuningAssets;
 use crate::model::release::ReleaseVersion;
 use crate::model::words::distinct;
 use files::{FolderFiles, ImageFolder};
+use identity::{ImageIdentity, MULTI_ARCHITECTURE};
 use reference::{ImageDigest, PullSpec};
 use registry::RegistryClient;
 use source::ImageSource;
@@ -82,6 +84,7 @@ enum ComponentReader<'a> {
 /// A release image of which only the manifests have been read so far.
 pub struct OpenedRelease<'a> {
     pub manifests: ReleaseManifests,
+    pub identity: ImageIdentity,
     manifest_files: FolderFiles,
     /// What messages put before the name of one of the image's folders.
     folder_prefix: String,
@@ -98,10 +101,14 @@ impl<'a> OpenedRelease<'a> {
         observer: ImageObserver<'a>,
     ) -> io::Result<Self> {
         let folder = ImageFolder::Manifests;
-        let (manifest_files, components) = match source {
+        let (manifest_files, mut identity, components) = match source {
             ImageSource::Registry(release) => {
                 let files = client.read_folder(release, &client.access.locations(release), folder, observer)?;
-                (files, ComponentReader::Registry { client, release: release.clone() })
+                (
+                    files,
+                    ImageIdentity::from_pull_spec(release),
+                    ComponentReader::Registry { client, release: release.clone() },
+                )
             }
             ImageSource::Store { path, digest } => {
                 let store = ImageStore::open(path)?;
@@ -109,16 +116,21 @@ impl<'a> OpenedRelease<'a> {
                     Some(digest) => digest.clone(),
                     None => choose_release(store.releases()?, is_wanted)?,
                 };
-                (store.read_folder(&digest, folder, observer)?, ComponentReader::Store(store))
+                (store.read_folder(&digest, folder, observer)?, store.identify(&digest), ComponentReader::Store(store))
             }
-            ImageSource::Unpacked(path) => {
-                (unpacked::read_folder(path, folder)?, ComponentReader::Unpacked(path.clone()))
-            }
+            ImageSource::Unpacked(path) => (
+                unpacked::read_folder(path, folder)?,
+                ImageIdentity::default(),
+                ComponentReader::Unpacked(path.clone()),
+            ),
         };
         let separator = if matches!(source, ImageSource::Unpacked(_)) { "/" } else { "!/" };
         let folder_prefix = source.label() + separator;
         let manifests = ReleaseManifests::parse(&manifest_files, &format!("{folder_prefix}{}", folder.name()))?;
-        Ok(Self { manifests, manifest_files, folder_prefix, components, observer })
+        if manifests.is_multi_architecture {
+            identity.architecture = Some(MULTI_ARCHITECTURE.to_owned());
+        }
+        Ok(Self { manifests, identity, manifest_files, folder_prefix, components, observer })
     }
 
     /// Reads the templates and, if they are needed and the release has them, the tuning operator's assets.

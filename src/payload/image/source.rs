@@ -13,7 +13,7 @@ use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::distinct;
 
 /// The source that stands for the pull spec which the inputs name.
-const AUTO: &str = "auto";
+pub const AUTO: &str = "auto";
 
 /// Where a release image is.
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ fn find_named_image(inputs: &[&InputBundle]) -> io::Result<PullSpec> {
 }
 
 /// Returns the release images that the most reliable part of `bundle` names.
-fn named_images(bundle: &InputBundle) -> Vec<&str> {
+pub(super) fn named_images(bundle: &InputBundle) -> Vec<&str> {
     let running = running_image(&bundle.objects);
     let in_bootstrap_ignition = distinct(bundle.installs.iter().filter_map(|install| install.release_image()));
     let on_bootstrap_host = ControllerConfigSpec::find(&bundle.copies).and_then(ControllerConfigSpec::release_image);

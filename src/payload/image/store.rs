@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 use super::blobs::{BlobIndex, StoredFile};
 use super::cache::CacheEntry;
 use super::files::{FolderFiles, ImageFolder};
+use super::identity::{ImageIdentity, MULTI_ARCHITECTURE};
 use super::layer::LayerChanges;
 use super::reference::ImageDigest;
 use super::{ImageEvent, ImageObserver};
@@ -91,6 +92,17 @@ impl ImageStore {
             listed.extend(self.read_json::<ImageManifest>("manifest", digest)?.listed_images().cloned());
         }
         Ok(&digests - &listed)
+    }
+
+    /// Returns which image `digest` is. What cannot be read of it is left unknown, since its files may be in the cache.
+    pub fn identify(&self, digest: &ImageDigest) -> ImageIdentity {
+        let manifest = self.read_json::<ImageManifest>("manifest", digest);
+        let architecture = if manifest.is_ok_and(|manifest| manifest.listed_images().count() > 1) {
+            Some(MULTI_ARCHITECTURE.to_owned())
+        } else {
+            self.describe_release(digest).ok().flatten().map(|release| release.architecture)
+        };
+        ImageIdentity { digest: Some(digest.clone()), architecture: architecture.filter(|name| !name.is_empty()) }
     }
 
     fn describe_release(&self, digest: &ImageDigest) -> io::Result<Option<StoredRelease>> {

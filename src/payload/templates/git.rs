@@ -57,6 +57,22 @@ pub fn read(path: &Path, commit: &str) -> io::Result<TemplateFiles> {
     Ok(TemplateFiles { commit: Some(commit.to_owned()), commit_time, ..TemplateFiles::new(&label, entries) })
 }
 
+/// Returns the commit at the tip of `branch`. A clone may have the branch itself and under each remote, and the newest
+/// of those counts.
+pub fn find_branch(path: &Path, branch: &str) -> io::Result<String> {
+    let patterns = [format!("refs/heads/{branch}"), format!("refs/remotes/*/{branch}")];
+    let options = ["for-each-ref", "--sort=-committerdate", "--count=1", "--format=%(objectname)"];
+    let command = git_command(path).args(options).args(patterns);
+    let output = process::run(command, &[], GIT_LIMITS).map_err(|error| describe_failure(error, branch))?;
+    let commit = String::from_utf8_lossy(&output).trim().to_owned();
+    if commit.is_empty() {
+        return Err(io::Error::other(format!(
+            "it has no branch {branch}; run `git fetch {REPOSITORY} {branch}:{branch}` there"
+        )));
+    }
+    Ok(commit)
+}
+
 /// Returns when `commit` was made, which tells whether it has the changes that were made within its release.
 fn read_commit_time(path: &Path, commit: &str) -> io::Result<Timestamp> {
     // Unlike `git log`, this command heeds no setting that would run another program.

@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use crate::model::limits::{self, InputLimit, TEMPLATE_BYTES, TEMPLATE_FILES};
 use crate::model::names::TEMPLATED_POOLS;
 
-pub(super) const REPOSITORY: &str = "https://github.com/openshift/machine-config-operator";
+pub const REPOSITORY: &str = "https://github.com/openshift/machine-config-operator";
 /// The folders that hold templates, each for another part of a config.
 pub const TEMPLATE_KINDS: [&str; 3] = ["files", "units", "extensions"];
 
@@ -79,17 +79,31 @@ pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<TemplateFiles>, 
     if commit.is_none() && git::is_bare(path) {
         return Ok(None);
     }
-    let is_repository = || git::is_bare(path) || path.join(".git").exists();
     let loaded = if !path.is_dir() {
         archive::read(path)
     } else if let Some(commit) = commit
-        && is_repository()
+        && is_repository(path)
     {
         git::read(path, commit)
     } else {
         folder::read(path)
     };
     loaded.map(Some).map_err(|error| TemplateLoadError { place: path.display().to_string(), cause: error.to_string() })
+}
+
+/// Reads the newest templates of a minor release, such as `4.21`, from its branch in the git repository at `path`.
+pub fn load_release_branch(path: &Path, minor_name: &str) -> Result<TemplateFiles, TemplateLoadError> {
+    let loaded = if is_repository(path) {
+        git::find_branch(path, &format!("release-{minor_name}")).and_then(|commit| git::read(path, &commit))
+    } else {
+        let cause = format!("not a git repository, which a bare version needs; run `git clone --bare {REPOSITORY}`");
+        Err(io::Error::other(cause))
+    };
+    loaded.map_err(|error| TemplateLoadError { place: path.display().to_string(), cause: error.to_string() })
+}
+
+fn is_repository(path: &Path) -> bool {
+    git::is_bare(path) || path.join(".git").exists()
 }
 
 /// Whether these two folder names form a pair such as `worker/00-worker`, which lies directly below a tree's root.

@@ -8,6 +8,7 @@ mod drift;
 mod open_question;
 mod simulation;
 mod tuning;
+mod upgrade;
 mod verify;
 
 use std::fmt;
@@ -204,6 +205,7 @@ pub fn wording(reason: &CaveatReason) -> CaveatWording {
         .with_remedy("plan each cluster's files alone"),
 
         NotVerified { subject, obstacle } => verify::obstacle(obstacle).after(&format!("{subject} was not verified: ")),
+        Upgrade(unknown) => upgrade::wording(unknown),
         Undecided(question) => open_question::wording(question),
         FileUnchecked { path, obstacle } => say(format!("{path}: {}", describe_drift_obstacle(obstacle))),
     }

@@ -15,6 +15,7 @@ pub mod incident;
 pub mod inspect;
 pub mod plan;
 mod triage;
+mod upgrade;
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -5,11 +5,13 @@ use serde::Serialize;
 
 use super::check::FindingJson;
 use super::common::{ChangeJson, ImpactJson, NodeActionJson, convert_all};
+use super::upgrade::{PoolUpgradeJson, UpgradeJson};
 use crate::generate::edit;
 use crate::input::repository::change::{ChangedFile, ChangedFileGroup};
 use crate::model::object;
 use crate::plan::causes::CausedChange;
 use crate::plan::pool::PoolPlan;
+use crate::plan::upgrade::UpgradePlan;
 use crate::plan::{self, moves};
 use crate::report::caveats::clauses;
 
@@ -28,6 +30,8 @@ pub struct PlanJson {
     doubts: Vec<String>,
     /// False if the base stood for the cluster.
     has_dump: bool,
+    /// Null without `--upgrade-to`. With it, `edits` and `findings` are of the manifests that are applied first.
+    upgrade: Option<UpgradeJson>,
     /// The files that differ from the base; null without `--base`.
     changed_files: Option<ChangedFilesJson>,
 }
@@ -111,6 +115,8 @@ struct PoolPlanJson {
     /// Why the pool will not render. The rest is planned without the refused objects.
     refusals: Vec<String>,
     notes: Vec<String>,
+    #[serde(flatten)]
+    upgrade: PoolUpgradeJson,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -195,6 +201,7 @@ impl From<&PoolPlan> for PoolPlanJson {
             moves: convert_all(&pool.moves),
             refusals: pool.refusals.iter().map(ToString::to_string).collect(),
             notes: clauses(pool.caveats.remarks()),
+            upgrade: PoolUpgradeJson::default(),
         }
     }
 }
@@ -208,7 +215,21 @@ impl From<&plan::Plan> for PlanJson {
             findings: convert_all(&plan.findings),
             doubts: clauses(plan.unshown_verdict_caveats()),
             has_dump: plan.has_dump,
+            upgrade: None,
             changed_files: plan.changed_files.as_deref().map(Into::into),
         }
+    }
+}
+
+impl From<&UpgradePlan> for PlanJson {
+    fn from(plan: &UpgradePlan) -> Self {
+        let mut pools = Vec::new();
+        for pool in &plan.pools {
+            let json = PoolPlanJson::from(&pool.plan);
+            let from = json.from.or_else(|| pool.kept_render.clone());
+            pools.push(PoolPlanJson { from, upgrade: PoolUpgradeJson::new(pool, &plan.to.text), ..json });
+        }
+        let doubts = clauses(plan.caveats.on_verdict());
+        Self { action: plan.action().into(), pools, doubts, upgrade: Some(plan.into()), ..Self::from(&plan.manifests) }
     }
 }

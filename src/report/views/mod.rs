@@ -16,6 +16,7 @@ pub mod show;
 mod state;
 mod stuck;
 pub mod trouble;
+pub mod upgrade;
 pub mod verify;
 
 use jiff::Timestamp;

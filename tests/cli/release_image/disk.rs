@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::builder::{DiskLayout, ImageSet, blob_path, layer, release_manifests, text_file};
 use super::{ImageSandbox, MadeUpRelease, VERSION, templates};
+use crate::support::objects::object;
 use crate::support::{CommandOutput, read_tree};
 
 const COMPONENTS: &str = "example.com/parts";
@@ -154,6 +155,22 @@ fn an_image_that_contradicts_the_inputs_is_an_error() {
     }
     let mut with_default = sandbox.mclens_command("check install --release-image oci");
     CommandOutput::capture(with_default.env("MCLENS_TEMPLATES", "templates")).exits(0);
+}
+
+#[test]
+fn an_image_of_another_architecture_or_digest_than_the_inputs_name_is_an_error() {
+    let (sandbox, made) = sandbox_with_layout();
+    let check_with_image_set = |image: String| {
+        let spec = serde_json::json!({"releaseImage": image});
+        sandbox.write_json("set.json", &object("hive.openshift.io/v1", "ClusterImageSet", "set", spec));
+        sandbox.mclens("check install set.json --release-image oci")
+    };
+    check_with_image_set(format!("example.com/release@{}", made.release.digest)).exits(0);
+    check_with_image_set(format!("example.com/release@{}", made.operator.digest)).exits(2).warns("its digest is");
+    check_with_image_set(format!("example.com/release:{VERSION}-x86_64")).exits(0);
+    check_with_image_set(format!("example.com/release:{VERSION}-aarch64")).exits(2).warns("inputs are for arm64");
+    sandbox.edit("install/manifests/cluster-config.yaml", "name: master", "name: master\n      architecture: s390x");
+    sandbox.mclens("check install --release-image oci").exits(2).warns("it is for amd64, and the inputs are for s390x");
 }
 
 #[test]

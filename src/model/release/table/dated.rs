@@ -17,7 +17,12 @@ pub struct DatedChange {
     last_commits_before: &'static str,
 }
 
-const fn within(major: u32, minor: u32, unix_seconds: i64, last_commits_before: &'static str) -> DatedChange {
+pub(super) const fn within(
+    major: u32,
+    minor: u32,
+    unix_seconds: i64,
+    last_commits_before: &'static str,
+) -> DatedChange {
     DatedChange { releases: only(major, minor), merged: Timestamp::constant(unix_seconds, 0), last_commits_before }
 }
 

@@ -9,6 +9,7 @@ mod kubelet;
 mod registries;
 mod render;
 mod tuning;
+mod upgrade;
 mod validation;
 
 use super::Release;

@@ -1,0 +1,6 @@
+name: node-name.service
+enabled: true
+contents: |
+  [Service]
+  Type=oneshot
+  ExecStart=/usr/bin/hostnamectl status
