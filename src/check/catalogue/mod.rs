@@ -71,9 +71,9 @@ pub struct RuleDescription {
     pub default_severity: Severity,
     /// Whether the rule needs an install's manifests or a known release.
     pub requirements: RuleRequirements,
-    /// The text that describes the mistake that the rule looks for. `mclens rules` prints it after "Spots:".
+    /// The text that describes the mistake that the rule looks for. `mclens rules` prints it after "Problem:".
     pub mistake: &'static str,
-    /// The text that says what happens if the mistake stays. `mclens rules` prints it after "Why:".
+    /// The text that says what happens if the mistake stays. `mclens rules` prints it after "Effect:".
     pub consequence: &'static str,
     /// The text that tells the user how to correct the mistake.
     pub fix: &'static str,

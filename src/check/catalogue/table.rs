@@ -461,6 +461,11 @@ rules! {
     "With a bad line, sshd does not start. Without the `Include` line, sshd does not find the SSH keys of the user `core`. The node stays Ready, so you find out only when you need SSH."
     "Correct the line. `sshd -t -f FILE` tests a file."
 
+    ChronyConfig "invalid-chrony-config" Warning Always
+    "A config writes a `chrony.conf` with a line that chronyd refuses. Examples are a directive of ntpd such as `restrict`, two servers on one line, and a comment at the end of a line."
+    "chronyd does not start. The node stays Ready while its clock drifts, until certificates or etcd fail."
+    "Correct the line. `chronyd -p -f FILE` tests a file."
+
     IgnoredNetworkFile "ignored-network-file" Warning Always
     "NetworkManager will ignore a connection profile or a dispatcher script. A profile must belong to root, be closed to everyone else, and be valid. A script must belong to root, be executable, and be writable by nobody else."
     "The interface is not set up as you meant, or the script never runs. Only the node's journal says why."

@@ -4,7 +4,7 @@
 //! The operator never sees an Ignition override. The assisted service merges it into the config that a node boots
 //! with, so only Ignition's own rules apply, and not those of the render or the daemon.
 
-use super::{contents, entries_with_routes, ignition};
+use super::{consumers, contents, entries_with_routes, ignition};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
@@ -14,6 +14,7 @@ use crate::model::object::KubeObject;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 use crate::render::decode::IgnitionDecoder;
+use crate::render::source::PreparedSource;
 use crate::render::validate::validate;
 
 /// The Ignition versions that the assisted service parses, in its `ParseToLatest`.
@@ -85,6 +86,9 @@ impl OverrideChecker<'_> {
         }
         ignition::check_unknown_ignition_keys(&object, self.findings);
         self.check_modes(&object);
+        if let Ok(source) = PreparedSource::prepare(&object, self.context.release()) {
+            consumers::check_alone(self.context, &source, self.findings);
+        }
         let mut content_findings = FindingList::default();
         contents::check_config(self.context, &object, &mut content_findings);
         self.findings.0.extend(content_findings.0.into_iter().filter(|finding| CONTENT_RULES.contains(&finding.rule)));

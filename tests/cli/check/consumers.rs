@@ -1,7 +1,8 @@
 //! The rules that read a file as its consumer would, and those for configs that clash with the operator's own.
 //!
 //! Where the consumer can be run, the expected answers are its own: those of OpenSSH 9.2's `sshd -T`, of systemd 252's
-//! `systemd-analyze verify`, and of NetworkManager 1.42's `nmcli --offline`. The others follow its source.
+//! `systemd-analyze verify`, of NetworkManager 1.42's `nmcli --offline` and of chrony 4.3's `chronyd -p`. The
+//! others follow its source.
 
 use serde_json::{Value, json};
 
@@ -13,6 +14,7 @@ use crate::support::{Sandbox, column};
 type Expected = (&'static str, &'static str);
 
 const SSHD: Expected = ("invalid-sshd-config", "warning");
+const CHRONY: Expected = ("invalid-chrony-config", "warning");
 const NETWORK_FILE: Expected = ("ignored-network-file", "warning");
 const NETWORK_CONFIG: Expected = ("invalid-network-manager-config", "error");
 const UNLOADABLE: Expected = ("unloadable-unit", "warning");
@@ -34,7 +36,7 @@ const PROFILE: &str = "/etc/NetworkManager/system-connections/a.nmconnection";
 /// Returns the ids of the rules that have their cases here.
 pub fn rules() -> impl Iterator<Item = &'static str> {
     let consumers = [SSHD, NETWORK_FILE, NETWORK_CONFIG, UNLOADABLE, IGNORED_LINE, NEVER_RUNS, CRIO_KEY, CRIO_FATAL];
-    consumers.into_iter().chain([UNREAD, DEVICE, IPV6, OVERRIDDEN, REPLACES, LOSES]).map(|(rule, _)| rule)
+    consumers.into_iter().chain([CHRONY, UNREAD, DEVICE, IPV6, OVERRIDDEN, REPLACES, LOSES]).map(|(rule, _)| rule)
 }
 
 /// A config with one mistake, and the nearest config without it.
@@ -139,6 +141,37 @@ fn sshd_files_are_read_as_sshd_reads_them() {
 }
 
 #[test]
+fn chrony_conf_is_read_as_chronyd_reads_it() {
+    let line = |text, wrong, right| case(CHRONY, writing("/etc/chrony.conf"), text, wrong, right);
+    assert_cases(&[
+        line("restrict default\n", "restrict", "% restrict"),
+        line("server a iburst # why\n", " #", "\n#"),
+        line("server a b\n", " b", " IBURST minpoll 4"),
+        line("pool a maxpoll\n", "maxpoll", "maxpoll 6\r"),
+        line("makestep 1.0\n", "1.0", "1.0 3"),
+    ]);
+}
+
+#[test]
+fn the_ignition_override_of_a_site_is_read_too() {
+    let site = |device: &str| {
+        let storage = json!({
+            "disks": [{"device": "/dev/sda", "partitions": [{"label": "var-images"}]}],
+            "filesystems": [{"device": format!("/dev/disk/by-partlabel/{device}"), "format": "xfs", "path": "/var/images"}],
+        });
+        let config = json!({"ignition": {"version": "3.2.0"}, "storage": storage});
+        let nodes = json!([{"hostName": "a", "role": "master", "ignitionConfigOverride": config.to_string()}]);
+        let spec = json!({"clusterName": "a", "nodes": nodes});
+        object("siteconfig.open-cluster-management.io/v1alpha1", "ClusterInstance", "a", spec)
+    };
+    for (device, expected) in [("var/images", vec![DEVICE.0]), ("var-images", vec![])] {
+        let report =
+            Sandbox::new().write_json("a.json", &site(device)).run("check a.json --release 4.18 -o json").json();
+        assert_eq!(column(&json!(own_findings(&report)), "rule"), expected);
+    }
+}
+
+#[test]
 fn before_rhcos_9_sshd_needs_no_include_line_and_reads_no_drop_in() {
     let configs = vec![writing("/etc/ssh/sshd_config")("UsePAM yes\n"), writing(SSHD_DROP_IN)("UseDNS no\n")];
     assert_eq!(findings_of_each(configs, "--release 4.12"), [vec![], vec!["unread-drop-in warning"]]);
@@ -171,6 +204,8 @@ fn network_manager_files_are_read_as_it_reads_them() {
         profile("", "type=ethernet\n", "type=bond\n").reversed(),
         profile("uuid=abc\n", "abc", "0f3c4a52-7d1e-4b8a-9c55-2e6f1a7b8c90"),
         profile("interface-name=aaaaaaaaaaaaaaaa\n", "=aa", "=a"),
+        profile("interface-name=eno1 # why\n", " # why", ""),
+        profile("type=vlan\n[vlan]\nid=10\n", "id=10", "id=10\nparent=eno1"),
         profile("master=b\n", "=b", "=b\nslave-type=bond"),
         profile("[ipv4]\nmethod=static\naddress1=192.0.2.1/24\n", "static", "manual"),
         profile("[ipv4]\nmethod=auto \n", "auto ", "auto"),
@@ -320,7 +355,7 @@ fn a_clash_with_the_operators_configs_names_the_stock_config() {
         (with_files("99-a", [file("/etc/crio/crio.conf", "[crio.runtime]\nlog_level = \"debug\"\n")]), Some((OVERRIDDEN, "00-default"))),
         (drop_in("99-a", "stock.service", "30-log.conf", level), None),
         (with_units("99-a", json!([{"name": "stock.service", "enabled": false}])), None),
-        (with_files("99-a", [file("/etc/chrony.conf", "b")]), None),
+        (with_files("99-a", [file("/etc/chrony.conf", "server b")]), None),
     ] {
         let report = check_against(&manifest, &stock);
         let found = own_findings(&report);

@@ -91,7 +91,7 @@ impl DeviceUse<'_> {
 
 pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
     let uses = device_uses(node);
-    for device_use in uses.iter().filter(|device_use| super::is_concrete_manifest(node.context, device_use.config)) {
+    for device_use in uses.iter().filter(|device_use| node.judges(device_use.config)) {
         let Some((kind, name)) = device_use.named_device() else { continue };
         let made = kind.made_in(node.merged.0.get("storage"));
         let is_made = STOCK_NAMES.contains(&name.as_str()) || made.iter().any(|(made_name, _)| *made_name == name);
@@ -105,7 +105,7 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
             .map(|(name, _)| quote(name))
             .collect();
         let is_suspect = kind == DeviceKind::Partition || !unused.is_empty();
-        if is_suspect && !may_be_made_elsewhere(node, &name, &uses) {
+        if is_suspect && !may_be_made_elsewhere(node, kind, &name, &uses) {
             report_absent_device(device_use, kind, &name, &unused, findings);
         }
     }
@@ -152,10 +152,17 @@ fn is_used(kind: DeviceKind, name: &str, entry: &JsonTree, uses: &[DeviceUse<'_>
     STOCK_NAMES.contains(&name) || is_used_by_name || (kind == DeviceKind::FileSystem && is_mounted)
 }
 
-/// Whether a ZTP site's Ignition override, or a script or service that partitions a disk itself, may make the device.
+/// Whether something that is not among the node's sources may make the device. A ZTP site's nodes get both its manifests
+/// and an Ignition override, and a script or service may partition a disk itself.
 /// Scripts run after Ignition, so they cannot make a device that Ignition waits for.
-fn may_be_made_elsewhere(node: &NodeFiles<'_>, name: &str, uses: &[DeviceUse<'_>]) -> bool {
+fn may_be_made_elsewhere(node: &NodeFiles<'_>, kind: DeviceKind, name: &str, uses: &[DeviceUse<'_>]) -> bool {
     if let ManifestUse::Site(site) = node.context.mode {
+        let mut manifests = site.manifests.iter().map(|manifest| IgnitionConfig::from_spec(manifest.spec()).0);
+        let makes_device =
+            |config: &JsonTree| kind.made_in(config.get("storage")).iter().any(|(made, _)| *made == name);
+        if node.judges(&site.object) && manifests.any(makes_device) {
+            return true;
+        }
         let quoted_name = format!("\"{name}\"");
         let mut holders = site.nodes().iter().chain([&site.settings]);
         if holders.any(|holder| holder.get(IGNITION_OVERRIDE).text().contains(&quoted_name)) {

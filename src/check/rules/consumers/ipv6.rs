@@ -69,7 +69,7 @@ impl<'a> Ipv6Switch<'a> {
 pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
     let mut switches = Vec::new();
     for source in node.sources {
-        let is_judged = super::is_concrete_manifest(node.context, &source.object);
+        let is_judged = node.judges(&source.object);
         for item in source.spec().get(KERNEL_ARGUMENTS).items().iter().chain(&source.converted.kernel_arguments) {
             let arguments = item.text().split_whitespace();
             switches.extend(arguments.filter_map(|text| Ipv6Switch::parse(text, &source.object, item.line, is_judged)));

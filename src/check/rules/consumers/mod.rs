@@ -1,9 +1,10 @@
-//! Rules that read a file as the program on the node that consumes it would: sshd, NetworkManager, systemd, CRI-O and
-//! Ignition's own device handling. The operator looks into none of these files, so it rolls such a mistake out.
+//! Rules that read a file as the program on the node that consumes it would: sshd, NetworkManager, systemd, CRI-O,
+//! chronyd and Ignition's own device handling. The operator looks into none of these files, so it rolls such a mistake out.
 //!
 //! A [`NodeFiles`] holds what one pool's nodes end up with. Each submodule takes one consumer's files from it, and
 //! reports only on those that come from the configs being checked.
 
+mod chrony;
 mod crio;
 mod devices;
 mod ipv6;
@@ -12,7 +13,7 @@ mod sshd;
 mod units;
 mod unread_names;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
@@ -26,40 +27,49 @@ use crate::model::paths;
 use crate::model::words::truncate_with_ellipsis;
 use crate::render::source::PreparedSource;
 
-const CONSUMERS: [fn(&NodeFiles<'_>, &mut FindingList); 7] =
-    [sshd::check, network_manager::check, units::check, crio::check, devices::check, ipv6::check, unread_names::check];
+const CONSUMERS: [fn(&NodeFiles<'_>, &mut FindingList); 8] = [
+    chrony::check,
+    sshd::check,
+    network_manager::check,
+    units::check,
+    crio::check,
+    devices::check,
+    ipv6::check,
+    unread_names::check,
+];
 
 /// The most characters of a key or value that a message quotes.
 const LONGEST_QUOTATION: usize = 60;
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
-    let mut check_node = |node: NodeFiles<'_>| {
-        for check_consumer in CONSUMERS {
-            check_consumer(&node, findings);
-        }
-    };
     for (prediction, entries) in context.predictions.iter().zip(context.pool_entries()) {
         let Some(rendered) = prediction.render_without_refused() else { continue };
-        if !prediction.inputs.sources.iter().any(|source| context.judges_config(&source.object)) {
-            continue;
+        let sources = &prediction.inputs.sources;
+        let judged = sources.iter().map(|source| &source.object).filter(|config| is_concrete_manifest(context, config));
+        let judged_names: HashSet<&str> = judged.map(KubeObject::name).collect();
+        if !judged_names.is_empty() {
+            let merged = IgnitionConfig::from_spec(&rendered.spec);
+            let node = NodeFiles::new(context, sources, judged_names, entries, merged);
+            NodeFiles { has_stock_configs: prediction.inputs.has_stock_config(), ..node }.check_all_consumers(findings);
         }
-        let merged = IgnitionConfig::from_spec(&rendered.spec);
-        let has_stock_configs = prediction.inputs.has_stock_config();
-        check_node(NodeFiles {
-            has_stock_configs,
-            ..NodeFiles::new(context, &prediction.inputs.sources, entries, merged)
-        });
     }
-    // A config for a pool that is not at hand is judged as if a node had nothing else.
     for source in context.configs.iter().filter_map(|(_, prepared)| prepared.as_ref().ok()) {
-        let config = source.converted.config.as_ref().unwrap_or(source.spec().get("config"));
-        if !context.pools.iter().any(|pool| pool.selects(&source.object)) {
-            let sources = std::slice::from_ref(source);
-            let entries = PoolEntries::from_sources(sources, context.release());
-            check_node(NodeFiles::new(context, sources, &entries, IgnitionConfig(config)));
+        let has_pool = context.pools.iter().any(|pool| pool.selects(&source.object));
+        if !has_pool && is_concrete_manifest(context, &source.object) {
+            check_alone(context, source, findings);
         }
     }
     ipv6::check_tuning_objects(context, findings);
+}
+
+/// Judges a config as if a node had nothing else. That is the best there is for a config whose pool is not at hand, and
+/// for the Ignition override of a ZTP site.
+pub fn check_alone(context: &RuleContext<'_>, source: &PreparedSource, findings: &mut FindingList) {
+    let config = IgnitionConfig(source.converted.config.as_ref().unwrap_or(source.spec().get("config")));
+    let sources = std::slice::from_ref(source);
+    let entries = PoolEntries::from_sources(sources, context.release());
+    NodeFiles::new(context, sources, HashSet::from([source.object.name()]), &entries, config)
+        .check_all_consumers(findings);
 }
 
 /// What the nodes of one pool get from all of its configs.
@@ -67,6 +77,8 @@ struct NodeFiles<'a> {
     context: &'a RuleContext<'a>,
     /// The pool's configs, in merge order.
     sources: &'a [PreparedSource],
+    /// The names of the sources that are being checked.
+    judged_names: HashSet<&'a str>,
     merged: IgnitionConfig<'a>,
     /// Each file, unit and drop-in, by its path.
     files: BTreeMap<String, NodeFile<'a>>,
@@ -78,16 +90,27 @@ impl<'a> NodeFiles<'a> {
     fn new(
         context: &'a RuleContext<'a>,
         sources: &'a [PreparedSource],
+        judged_names: HashSet<&'a str>,
         entries: &'a PoolEntries,
         merged: IgnitionConfig<'a>,
     ) -> Self {
         let mut files = BTreeMap::new();
         for (target, entry) in entries.on_node() {
             let Some(path) = target.path() else { continue };
-            let is_judged = is_concrete_manifest(context, &entry.source);
+            let is_judged = judged_names.contains(entry.source.name());
             files.insert(path.clone(), NodeFile { path, target, entry, is_judged });
         }
-        Self { context, sources, merged, files, has_stock_configs: false }
+        Self { context, sources, judged_names, merged, files, has_stock_configs: false }
+    }
+
+    fn check_all_consumers(&self, findings: &mut FindingList) {
+        for check_consumer in CONSUMERS {
+            check_consumer(self, findings);
+        }
+    }
+
+    fn judges(&self, config: &KubeObject) -> bool {
+        self.judged_names.contains(config.name())
     }
 
     /// Returns the files below `folder` at any depth, in the order of their paths.

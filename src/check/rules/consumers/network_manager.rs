@@ -144,7 +144,8 @@ impl<'a> KeyFile<'a> {
                 file.sections.push(section);
                 continue;
             }
-            let Some((key, value)) = line.split_once('=').filter(|(key, _)| !key.is_empty()) else {
+            let Some((key, value)) = line.split_once('=').filter(|(key, _)| !key.is_empty() && !key.starts_with('['))
+            else {
                 return Err(SyntaxError::new(index + 1, "this is no [section], key=value or # comment"));
             };
             let Some(&section) = file.sections.last() else {
@@ -180,15 +181,29 @@ impl<'a> KeyFile<'a> {
         if name.is_some_and(|name| name.len() > LONGEST_INTERFACE_NAME) && !kind.starts_with("ovs-") {
             return Some(format!("has an interface-name of more than {LONGEST_INTERFACE_NAME} characters"));
         }
+        let is_malformed = |name: &str| name.is_empty() || name.contains(['/', ':', ' ', '\t']);
+        if name.is_some_and(is_malformed) && !kind.starts_with("ovs-") {
+            return Some("has an interface-name that is empty, or holds a space, a slash or a colon".to_owned());
+        }
+        let names_parent_by_address = self.settings.iter().any(|setting| setting.key == "mac-address");
+        if kind == "vlan" && self.get("vlan", "parent").is_none() && !names_parent_by_address {
+            return Some("is of type vlan and has no parent in [vlan]".to_owned());
+        }
         if get("uuid").is_some_and(|uuid| !is_uuid(uuid)) {
             return Some("has a uuid that is no UUID".to_owned());
         }
-        let is_set = |key| get(key).is_some_and(|value| !value.is_empty());
-        let has_controller = is_set("master") || is_set("controller");
-        let has_port_type = is_set("slave-type") || is_set("port-type");
+        self.port_fault(kind)
+    }
+
+    /// Says what is missing from a profile of type `kind` that makes its interface a port of a bond or a bridge.
+    fn port_fault(&self, kind: &str) -> Option<String> {
+        let controller = self.get("connection", "master").or(self.get("connection", "controller"));
+        let port_type = self.get("connection", "slave-type").or(self.get("connection", "port-type"));
+        let has_controller = controller.is_some_and(|name| !name.is_empty());
+        let has_port_type = port_type.is_some_and(|name| !name.is_empty());
         let implies_port_type =
             kind.starts_with("ovs-") || self.sections.iter().any(|section| section.ends_with("-port"));
-        if has_port_type && !has_controller {
+        if has_port_type && controller.is_none() {
             return Some("has a slave-type or port-type, but no master or controller".to_owned());
         }
         if has_controller && !has_port_type && !implies_port_type {

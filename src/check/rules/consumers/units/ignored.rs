@@ -14,7 +14,8 @@ const SERVICE_CHOICES: [(&str, &str); 3] = [
     ("Restart", "no always on-success on-failure on-abnormal on-abort on-watchdog"),
     ("KillMode", "control-group mixed process none"),
 ];
-const BOOLEAN_KEYS: &str = "RemainAfterExit DefaultDependencies Persistent";
+const BOOLEAN_KEYS: &str = "RemainAfterExit DefaultDependencies Persistent NoNewPrivileges PrivateNetwork PrivateDevices
+    MemoryDenyWriteExecute CPUAccounting MemoryAccounting TasksAccounting StopWhenUnneeded RefuseManualStart RefuseManualStop";
 /// The keys of `[Unit]` and `[Install]` that take the names of other units.
 const DEPENDENCY_KEYS: &str =
     "After Before Wants Requires Requisite BindsTo PartOf Conflicts OnFailure WantedBy RequiredBy";
