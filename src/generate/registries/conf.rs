@@ -81,7 +81,10 @@ fn add_mirrors(
         DIGEST_ONLY
     };
     let mirror_lists: Vec<_> = mappings.iter().map(|mapping| mapping.mirrors.as_slice()).collect();
-    for location in mirror_order::merge_mirror_lists(source.name, &mirror_lists) {
+    let locations = mirror_order::merge_mirror_lists(source.name, &mirror_lists);
+    // Most sources have one mirror, and a vector that grows by itself makes room for four.
+    registry.mirrors.reserve_exact(locations.len());
+    for location in locations {
         registry.mirrors.push(RegistryMirror {
             location: location.into(),
             pull_from_mirror: pull_from_mirror.into(),

@@ -102,7 +102,7 @@ pub fn honours_image_policies(objects: &[KubeObject], gates: &FeatureGates) -> b
 pub type RegistriesFiles = Vec<(String, String)>;
 
 /// Makes one pool's registries config from the files of its template.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct RegistriesGenerator {
     release: Release,
     base_conf: RegistriesConf,
@@ -215,7 +215,9 @@ impl RegistriesGenerator {
     fn file_entry(&self, path: &str, text: &str) -> JsonTree {
         let mut file = JsonTree::map([("path", path.into()), ("mode", 0o644.into())]);
         if self.release.has(ReleaseFeature::GENERATED_FILES_IN_BASE64) {
-            file.set_at("contents.source", format!("data:text/plain;charset=utf-8;base64,{}", BASE64.encode(text)));
+            let mut source = "data:text/plain;charset=utf-8;base64,".to_owned();
+            BASE64.encode_string(text, &mut source);
+            file.set_at("contents.source", source);
             file.set_at("contents.compression", "");
         } else {
             file.set_at("contents.source", format!("data:text/plain,{}", data_url::percent_encode(text.as_bytes())));

@@ -14,7 +14,7 @@ use crate::content::registries::{RegistriesConf, TAG_ONLY};
 use crate::content::{json, resource};
 use crate::generate::interface::{self, GeneratorContext, GeneratorInput};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
-use crate::model::caveat::{Assumption, CaveatReason, PredictionNote, SimulationObstacle};
+use crate::model::caveat::{Assumption, CaveatReason, PredictionNote, SimulationObstacle, UnstableOrder};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, ROLE_LABEL};
@@ -64,6 +64,7 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
         return;
     }
     let inputs = RegistriesInputs::from_objects(&read, release, renderer);
+    let mut first_new_config: Option<NewRegistriesConfig> = None;
     for role in distinct(context.pools.iter().flat_map(merged_roles)) {
         let mut generator = RegistriesGenerator::new(objects, role, release);
         let existing = objects
@@ -73,6 +74,17 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
         if context.operator.install.is_some() && depends_on_unknown_address(&generator, &inputs) {
             generator.release_repository = Some(STOCK_RELEASE_REPOSITORY.to_owned());
             outcome.leave_out_config(pools.clone(), SimulationObstacle::NoReleaseAddress);
+        }
+        // Roles mostly start from equal templates. They then share one spec, which can be megabytes long.
+        if let Some(first) =
+            first_new_config.as_ref().filter(|first| existing.is_none() && first.generator == generator)
+        {
+            if let Some(order) = first.unstable_order.clone() {
+                outcome.add_caveat(pools, CaveatReason::OrderVaries(order));
+            }
+            let config = new_config(objects, role, release, renderer);
+            store_with_spec(objects, config, first.spec.clone());
+            continue;
         }
         let current = existing.filter(|_| is_edited).and_then(decode_files);
         let regenerated = match &current {
@@ -100,7 +112,8 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
             }
             Some(name) => regenerated.report_on_existing(name, &pools, context, outcome),
         }
-        if let Some(order) = regenerated.signed.unstable_order(release, renderer) {
+        let unstable_order = regenerated.signed.unstable_order(release, renderer);
+        if let Some(order) = unstable_order.clone() {
             outcome.add_caveat(pools.clone(), CaveatReason::OrderVaries(order));
         }
         if current.as_ref() == Some(&regenerated.files) {
@@ -109,10 +122,25 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
         if let Some(existing) = existing {
             outcome.note(pools, PredictionNote::RegistriesRegenerated(existing.name().to_owned()));
         }
-        let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
-        config.tree.set("spec", generator.spec(&regenerated.files));
-        interface::store(objects, KubeObject { source: ObjectSource::Generated, ..config });
+        let spec = generator.spec(&regenerated.files);
+        let config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
+        if existing.is_none() {
+            first_new_config.get_or_insert(NewRegistriesConfig { generator, spec: spec.clone(), unstable_order });
+        }
+        store_with_spec(objects, config, spec);
     }
+}
+
+/// What a generator gave for a role that had no registries config. An equal generator gives the same for another role.
+struct NewRegistriesConfig {
+    generator: RegistriesGenerator,
+    spec: JsonTree,
+    unstable_order: Option<UnstableOrder>,
+}
+
+fn store_with_spec(objects: &mut Vec<KubeObject>, mut config: KubeObject, spec: JsonTree) {
+    config.tree.set("spec", spec);
+    interface::store(objects, KubeObject { source: ObjectSource::Generated, ..config });
 }
 
 /// Whether no input names the release image, and the files would be others if it lay in its usual repository or in a
