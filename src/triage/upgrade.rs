@@ -20,8 +20,10 @@ const OPERATOR_NAME: &str = "machine-config";
 /// An upgrade, or an install, that has begun and not ended.
 #[derive(Clone, Debug)]
 pub struct ClusterUpgrade {
-    /// The last version that the cluster reached in full. An install has none.
+    /// The version that the cluster was on, or on its way to, before. An install has none.
     pub from: Option<String>,
+    /// The cluster was sent on to `to` before it had reached `from`.
+    pub is_from_unfinished: bool,
     pub to: String,
     pub since: Option<Timestamp>,
     /// The names of the ClusterOperators that it waits for.
@@ -32,7 +34,7 @@ pub struct ClusterUpgrade {
 #[derive(Clone, Debug, Default)]
 pub struct ClusterVersionState {
     pub upgrade: Option<ClusterUpgrade>,
-    /// The conditions that say how an upgrade is going, or that something fails.
+    /// The conditions that say how an upgrade is going, and then those that say that something fails.
     pub conditions: Vec<ObjectCondition>,
 }
 
@@ -68,6 +70,7 @@ pub(super) fn examine(
             conditions.push(ObjectCondition::new(version, condition));
         }
     }
+    conditions.sort_by_key(|condition| condition.concern.is_some());
     let state = ClusterVersionState { upgrade, conditions };
 
     let is_explained = findings.troubles.has_blocking() || context.request.explanation.has_findings();
@@ -108,20 +111,22 @@ fn find_upgrade(version: &KubeObject) -> Option<ClusterUpgrade> {
     if newest.get("state").text() != "Partial" {
         return None;
     }
-    let last_completed = earlier.iter().find(|entry| entry.get("state").text() == "Completed").or(earlier.last());
+    let previous = earlier.first();
     let progress = status::find_condition(version, "Progressing").map_or("", |condition| condition.message);
     Some(ClusterUpgrade {
-        from: last_completed.map(|entry| entry.get("version").text().to_owned()),
+        from: previous.map(|entry| entry.get("version").text().to_owned()),
+        is_from_unfinished: previous.is_some_and(|entry| entry.get("state").text() == "Partial"),
         to: newest.get("version").non_empty().unwrap_or("an unknown version").to_owned(),
         since: newest.get("startedTime").text().parse().ok(),
         waits_for: awaited_operators(progress),
     })
 }
 
-/// Finds the operators in a message that ends like "waiting on dns, network" or "waiting up to 40 minutes on etcd".
+/// Finds the operators in a message that ends like "waiting on dns, network", "waiting up to 40 minutes on etcd" or
+/// "wait has exceeded 40 minutes for these operators: etcd".
 fn awaited_operators(message: &str) -> Vec<String> {
     let list = message.split_once("waiting").and_then(|(_, rest)| rest.split_once(" on "));
-    let Some((_, list)) = list else { return Vec::new() };
+    let Some((_, list)) = list.or(message.split_once("these operators: ")) else { return Vec::new() };
     // The last name may be followed by a remark, such as "over 30 minutes".
     let names = list.split(", ").filter_map(|item| item.split_whitespace().next());
     names.filter(|name| is_dns_name(name)).map(str::to_owned).collect()

@@ -343,7 +343,7 @@ pub struct ClusterUpgradeJson {
 
 impl From<&upgrade::ClusterUpgrade> for ClusterUpgradeJson {
     fn from(upgrade: &upgrade::ClusterUpgrade) -> Self {
-        let upgrade::ClusterUpgrade { from, to, since, waits_for } = upgrade.clone();
+        let upgrade::ClusterUpgrade { from, to, since, waits_for, .. } = upgrade.clone();
         Self { from, to, since: format_time(since), waits_for }
     }
 }

@@ -37,7 +37,10 @@ pub fn verdict(triage: &TriageOutcome) -> String {
     }
     // mclens does not look at the other operators, so it cannot speak for an upgrade as a whole.
     let all_clear = if triage.version.upgrade.is_some() { "No pool is stuck" } else { "Nothing is stuck" };
-    let warning = triage.conditions.first().map(|unusual| &unusual.condition);
+    // The operator forbids upgrades during every update of a pool, which is no news beside that update.
+    let is_updating = triage.pools_in(RolloutPhase::Updating).next().is_some();
+    let is_routine = |condition: &&ObjectCondition| is_updating && condition.reason == "PoolUpdating";
+    let warning = triage.conditions.iter().map(|unusual| &unusual.condition).find(|condition| !is_routine(condition));
     sentences.push(match (triage.version.failure(), warning) {
         (Some(failure), _) => format!("No pool is stuck, but the ClusterVersion reports {}.", failure.label()),
         (None, Some(warning)) => {
@@ -48,9 +51,22 @@ pub fn verdict(triage: &TriageOutcome) -> String {
     sentences.join(" ")
 }
 
+/// Returns a phrase such as "from 4.17.9 to 4.18.2", or `None` for an install.
+fn describe_versions(upgrade: &ClusterUpgrade) -> Option<String> {
+    let from = upgrade.from.as_ref()?;
+    let to = &upgrade.to;
+    Some(if from == to {
+        format!("to another release image of {to}")
+    } else if upgrade.is_from_unfinished {
+        format!("from an unfinished {from} to {to}")
+    } else {
+        format!("from {from} to {to}")
+    })
+}
+
 fn describe_upgrade(upgrade: &ClusterUpgrade) -> String {
-    let what = match &upgrade.from {
-        Some(from) => format!("The cluster is upgrading from {from} to {}", upgrade.to),
+    let what = match describe_versions(upgrade) {
+        Some(versions) => format!("The cluster is upgrading {versions}"),
         None => format!("The install of {} has not finished", upgrade.to),
     };
     if upgrade.waits_for.is_empty() {
@@ -151,8 +167,8 @@ impl ConditionWriter {
     /// Writes the upgrade that is under way, and whatever the ClusterVersion reports as failing.
     fn write_cluster_version(&self, page: &mut ReportPage, triage: &TriageOutcome) {
         if let Some(upgrade) = &triage.version.upgrade {
-            let (label, versions) = match &upgrade.from {
-                Some(from) => ("Upgrade:", format!("from {from} to {}", upgrade.to)),
+            let (label, versions) = match describe_versions(upgrade) {
+                Some(versions) => ("Upgrade:", versions),
                 None => ("Install:", format!("{}, not finished", upgrade.to)),
             };
             let age = self.clock.age(upgrade.since).map(|age| format!("begun {} ago", format_age(age)));

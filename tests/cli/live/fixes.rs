@@ -128,7 +128,7 @@ fn create_workloads() {
 
 fn follow_fix(scenario: &Scenario) {
     let cluster = StagedCluster::new(scenario.dump(), "admin");
-    let incident = explained(&cluster.0, "-o json").incident();
+    let incident = cluster.0.run(&format!("explain dump --release {} -o json", scenario.release)).incident();
     assert_eq!(incident["class"], scenario.class, "{incident}");
     for command in commands_of(&incident) {
         cluster.follow(&command);

@@ -103,8 +103,8 @@ fn cluster_version(awaited: &str, failure: Option<&str>) -> Value {
     version["status"] = json!({
         "history": [
             {"state": "Partial", "version": "4.18.2", "startedTime": at("08:00")},
-            {"state": "Partial", "version": "4.18.1"},
             {"state": "Completed", "version": "4.17.9"},
+            {"state": "Completed", "version": "4.17.1"},
         ],
         "conditions": [
             {"type": "Progressing", "status": "True", "message": progress},

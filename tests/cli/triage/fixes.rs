@@ -11,6 +11,7 @@ use crate::support::{CommandOutput, Sandbox, column};
 /// A cluster with one fault.
 pub struct Scenario {
     pub class: &'static str,
+    pub release: &'static str,
     pub nodes: Vec<Worker>,
     /// The pool and whatever else the fault needs.
     pub objects: Vec<Value>,
@@ -28,7 +29,7 @@ const CORRECTS_APP: [(&str, &str); 2] = [("machineconfig 60-app", EDITED), HANDE
 
 impl Scenario {
     fn new(class: &'static str, node: Worker, objects: impl IntoIterator<Item = Value>) -> Self {
-        Self { class, nodes: vec![node], objects: objects.into_iter().collect(), effects: Vec::new() }
+        Self { class, release: "4.18", nodes: vec![node], objects: objects.into_iter().collect(), effects: Vec::new() }
     }
 
     /// The node fails on its way to the render that adds `60-app`.
@@ -219,9 +220,38 @@ fn scenarios_in_the_cluster() -> Vec<Scenario> {
     ]
 }
 
+/// The scenarios whose fix is not the usual one of their class.
+fn scenarios_with_special_fixes() -> Vec<Scenario> {
+    let runc = with_files(
+        "00-override-worker-generated-crio-default-container-runtime",
+        [file("/etc/crio/crio.conf.d/01-ctrcfg-defaultRuntime", "[crio.runtime]\ndefault_runtime = \"runc\"\n")],
+    );
+    let upgrade = LaterUpdate::adding([runc, setting("70-image", "osImageURL", json!("example.com/os:2"))]);
+    let mut without_runc = Scenario::new("node-not-ready", upgrade.node().down("11:20"), upgrade.objects);
+    without_runc.nodes.push(Worker::on(1, new()));
+    without_runc.release = "4.20.0-okd-scos.0";
+
+    let volatile = LaterUpdate::adding([with_files("70-run", [file("/run/a", "a")])]);
+    let reason =
+        format!("unexpected on-disk state validating against {}: could not stat file \"/run/a\"", volatile.target);
+    let vanished = Scenario::new("file-missing", volatile.node().failing(&reason), volatile.objects);
+
+    let proxy = object("config.openshift.io/v1", "Proxy", "cluster", json!({"httpsProxy": "http://proxy.example.org"}));
+    let direct =
+        "error running rpm-ostree rebase a: Get \"https://example.com/v2/\": dial tcp 192.0.2.1:443: i/o timeout";
+    let mut labelled = Scenario::at_rest("pool-conflict", "node w0 has both master role and custom role infra");
+    labelled.nodes[0].0["metadata"]["labels"]["node-role.kubernetes.io/infra"] = "".into();
+    vec![
+        without_runc.changing([("mcp worker", "\"paused\": true"), HANDED_OVER]),
+        vanished.changing([("machineconfig 70-run", EDITED), HANDED_OVER]),
+        Scenario::in_update("os-update", direct).with(proxy),
+        labelled.changing([("node -l !node-role.kubernetes.io/infra", "w0")]),
+    ]
+}
+
 /// Returns at least one scenario for each class of trouble, and one for each kind of fix that a class has.
 pub fn scenarios() -> Vec<Scenario> {
-    scenarios_on_a_node().into_iter().chain(scenarios_in_the_cluster()).collect()
+    [scenarios_on_a_node(), scenarios_in_the_cluster(), scenarios_with_special_fixes()].into_iter().flatten().collect()
 }
 
 pub fn commands_of(incident: &Value) -> Vec<String> {
