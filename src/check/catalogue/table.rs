@@ -162,7 +162,7 @@ rules! {
     "Put strings in quotes, and write numbers and booleans without quotes."
 
     InvalidValue "invalid-value" Error Always
-    "A field has a value that it cannot take. The rule finds a label selector that does not parse, a `maxUnavailable` that is text but not a percentage, an unknown TLS profile, and a node disruption policy whose action is unknown, incomplete or contradictory."
+    "A field has a value that it cannot take. The rule finds a label selector that does not parse, a `maxUnavailable` that is text but not a percentage, an unknown TLS profile, and a node disruption policy whose action is unknown, incomplete or contradictory. Also a MachineOSConfig that lacks a required field, or has an image, a builder or a Containerfile that its API does not allow."
     "The API server or the operator refuses the object. If that is a node disruption policy, the nodes reboot for a change that should not have rebooted them."
     "Correct the field that the message names."
 

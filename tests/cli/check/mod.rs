@@ -1,6 +1,7 @@
 //! `check` as a pipeline uses it. Each rule's own cases are in `rules`.
 
 mod consumers;
+mod os_config;
 mod rules;
 
 use serde_json::{Value, json};

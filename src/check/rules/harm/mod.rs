@@ -10,6 +10,7 @@ mod extensions;
 mod kubelet;
 mod node_files;
 mod os;
+mod os_config;
 mod performance;
 mod pull_secret;
 mod release_image;
@@ -25,7 +26,7 @@ use crate::model::tree::JsonTree;
 pub use extensions::installs_extensions_as_packages;
 pub use os::is_essential_unit;
 
-const RULE_GROUPS: [fn(&RuleContext<'_>, &mut FindingList); 9] = [
+const RULE_GROUPS: [fn(&RuleContext<'_>, &mut FindingList); 10] = [
     kubelet::check,
     performance::check,
     schema_violations::check,
@@ -34,6 +35,7 @@ const RULE_GROUPS: [fn(&RuleContext<'_>, &mut FindingList); 9] = [
     pull_secret::check,
     node_files::check,
     os::check,
+    os_config::check,
     extensions::check,
 ];
 

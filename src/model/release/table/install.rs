@@ -27,6 +27,12 @@ impl ReleaseFeature {
     pub const BOOTSTRAP_INSPECTS_OS_IMAGES: Self = since(4, 23).gated("OSStreams", since(4, 21));
     pub const OKD_HAS_OS_STREAMS: Self = since(4, 23);
     pub const MACHINE_OS_CONFIG_KIND: Self = since(4, 16);
+    /// 4.18 began with `v1alpha1`, and later z-streams have `v1`.
+    pub const MACHINE_OS_CONFIG_ALPHA: Self = since(4, 16).and(up_to(4, 18));
+    pub const MACHINE_OS_CONFIG_V1: Self = since(4, 18);
+    pub const MACHINE_OS_CONFIG_NAMED_AFTER_POOL: Self = since(4, 20);
+    /// OKD was built from a fork of the operator, which also takes Ignition 3.1.0 and reads it as 3.0.0.
+    pub const OKD_READS_IGNITION_3_1_AS_3_0: Self = since(4, 5).and(up_to(4, 5));
     pub const MACHINE_OS_CONFIG_AT_INSTALL: Self = since(4, 21);
     pub const INTERNAL_RELEASE_IMAGE_KIND: Self = since(4, 21);
     pub const CREDENTIAL_PROVIDER_KIND: Self = since(4, 22);
