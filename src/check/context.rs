@@ -23,6 +23,7 @@ use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup, ObjectSource, ObjectWrapper};
 use crate::model::pool::Pool;
 use crate::model::release::{Release, ReleaseFeature, ReleaseVersion};
+use crate::model::tree::JsonTree;
 use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 use crate::render::source::PreparedSource;
@@ -98,12 +99,18 @@ impl<'a> RuleContext<'a> {
     fn new(
         mode: ManifestUse<'a>,
         files: Vec<&'a InputFile>,
-        objects: Vec<KubeObject>,
-        cluster: Vec<KubeObject>,
+        mut objects: Vec<KubeObject>,
+        mut cluster: Vec<KubeObject>,
         request: &CheckRequest<'_>,
     ) -> Self {
         let known_release = request.releases.known_release();
         let operator = request.releases.operator().clone();
+        let is_okd = request.releases.detected().is_some_and(|detected| detected.version.is_okd());
+        if is_okd && operator.release.has(ReleaseFeature::OKD_READS_IGNITION_3_1_AS_3_0) {
+            for object in objects.iter_mut().chain(&mut cluster) {
+                lower_ignition_3_1(object);
+            }
+        }
         let applied = match mode {
             ManifestUse::Install(_) | ManifestUse::Site(_) => {
                 let arbiter = mode.installs_arbiter().then(|| Pool::built_in("arbiter", operator.release).object);
@@ -288,6 +295,15 @@ impl<'a> RuleContext<'a> {
             .manifest
             .as_ref()
             .map(|manifest| manifest.text.as_str())
+    }
+}
+
+/// Makes a config of Ignition 3.1.0 one of 3.0.0, as `ConvertIgnition3to2` does in OKD's fork of the operator.
+fn lower_ignition_3_1(config: &mut KubeObject) {
+    if let Some(version) = config.tree.at_mut("spec.config.ignition.version")
+        && version.text() == "3.1.0"
+    {
+        *version = JsonTree::from("3.0.0").on_line(version.line);
     }
 }
 
