@@ -14,10 +14,18 @@ use crate::model::tree::{JsonTree, TreeValue};
 /// Returns the Template's objects. One that needs a parameter without a default is recorded as unopened.
 pub fn open(template: &KubeObject, expansion: &mut usize) -> WrapperContents {
     let mut contents = WrapperContents::default();
+    if let Some(problem) = find_wrong_type(template) {
+        contents.problems.push(problem);
+        return contents;
+    }
     let parameters = template.tree.get("parameters").items();
-    let values = parameters.iter().map(|parameter| (parameter.get("name").text(), default_value(parameter))).collect();
+    let values = parameters
+        .iter()
+        .filter(|parameter| is_parameter_name(parameter.get("name").text()))
+        .map(|parameter| (parameter.get("name").text(), default_value(parameter)))
+        .collect();
     let mut filler = ParameterFiller { values, missing_parameter: None, expansion };
-    let labels = filler.fill_tree(template.tree.get("labels"));
+    let labels = filler.fill_labels(template.tree.get("labels"));
     let unknown_in_labels = filler.missing_parameter.take();
     for written in template.tree.get("objects").items() {
         let mut object = filler.fill_tree(written);
@@ -49,6 +57,43 @@ pub fn open(template: &KubeObject, expansion: &mut usize) -> WrapperContents {
     contents
 }
 
+/// Returns the first field for whose type `oc process` refuses the whole Template, if that may hold a relevant object.
+fn find_wrong_type(template: &KubeObject) -> Option<InputProblem> {
+    const TEXT_FIELDS: [&str; 6] = ["name", "value", "displayName", "description", "generate", "from"];
+    if !template.tree.get("objects").items().iter().any(may_hold_relevant) {
+        return None;
+    }
+    let refuse = |field: String, value: &JsonTree, expected: &str| {
+        let cause = format!("{field} is {} where `oc process` needs {expected}", value.type_name());
+        let origin = template.origin_on_line(value.line);
+        Some(InputProblem { origin, kind: ProblemKind::Syntax, cause })
+    };
+    let is_text = |value: &JsonTree| value.is_null() || value.as_str().is_some();
+    let parameters = template.tree.get("parameters");
+    if !parameters.is_null() && !parameters.is_list() {
+        return refuse("parameters".to_owned(), parameters, "a list");
+    }
+    for (index, parameter) in parameters.items().iter().enumerate() {
+        if !parameter.is_null() && !parameter.is_map() {
+            return refuse(format!("parameters[{index}]"), parameter, "a map with a name");
+        }
+        if let Some(key) = TEXT_FIELDS.into_iter().find(|key| !is_text(parameter.get(key))) {
+            return refuse(format!("parameters[{index}].{key}"), parameter.get(key), "a string");
+        }
+        let required = parameter.get("required");
+        if !required.is_null() && required.as_bool().is_none() {
+            return refuse(format!("parameters[{index}].required"), required, "true or false");
+        }
+    }
+    let (_, label) = template.tree.get("labels").entries().iter().find(|(_, value)| !is_text(value))?;
+    refuse("a value of labels".to_owned(), label, "a string")
+}
+
+/// Whether `oc process` looks for references to a parameter of this name.
+fn is_parameter_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
 fn may_hold_relevant(object: &JsonTree) -> bool {
     let has_manifests =
         object.get("data").entries().iter().any(|(_, value)| relevance::may_declare_relevant_object(value.text()));
@@ -58,13 +103,17 @@ fn may_hold_relevant(object: &JsonTree) -> bool {
         || object.get("kind").text().contains("${")
 }
 
-/// Returns a parameter's value, or `None` if the user must give it or it is generated at random.
+/// Returns a parameter's value, or `None` if the user must give it or it is generated at random. An optional parameter
+/// without a value is empty.
 fn default_value(parameter: &JsonTree) -> Option<String> {
-    let value = parameter.get("value");
-    let text = value.as_str().map_or_else(|| value.to_json(), str::to_owned);
-    let must_not_be_empty = parameter.get("required").is_true() || parameter.has("generate");
-    let is_unusable = text.is_empty() && must_not_be_empty;
-    if value.is_null() || is_unusable { None } else { Some(text) }
+    let value = parameter.get("value").text();
+    let must_not_be_empty = parameter.get("required").is_true() || !parameter.get("generate").is_zero();
+    if value.is_empty() && must_not_be_empty { None } else { Some(value.to_owned()) }
+}
+
+/// Returns the parameter's name if `text` is just `${{NAME}}`.
+fn typed_reference(text: &str) -> Option<&str> {
+    text.strip_prefix("${{")?.strip_suffix("}}")
 }
 
 /// Replaces the references to parameters with their default values.
@@ -89,9 +138,20 @@ impl ParameterFiller<'_> {
         filled.on_line(tree.line)
     }
 
+    /// Fills in the Template's labels, whose values stay strings even if they are written as `${{NAME}}`.
+    fn fill_labels(&mut self, labels: &JsonTree) -> JsonTree {
+        let mut filled = Vec::new();
+        for (key, value) in labels.entries() {
+            let text = typed_reference(value.text()).and_then(|name| self.use_parameter(name));
+            let text = text.unwrap_or_else(|| self.fill_text(value.text()));
+            filled.push((self.fill_text(key), JsonTree::from(text).on_line(value.line)));
+        }
+        JsonTree::map(filled)
+    }
+
     /// Fills in a value that is just `${{NAME}}`. The parameter is read as JSON, or else taken as a string.
     fn fill_typed_value(&mut self, text: &str) -> Option<JsonTree> {
-        let value = self.use_parameter(text.strip_prefix("${{")?.strip_suffix("}}")?)?;
+        let value = self.use_parameter(typed_reference(text)?)?;
         *self.expansion += value.matches([',', '[', '{']).count() * size_of::<JsonTree>();
         Some(json::parse(&value).unwrap_or_else(|_| value.into()))
     }

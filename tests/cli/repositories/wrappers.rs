@@ -40,9 +40,58 @@ fn a_template_is_filled_in_with_its_defaults() {
     run(&sandbox, "render repo --pool worker").says("mode: 384").says("a=worker-worker");
     template(json!({"name": "MODE", "value": "99999"}));
     assert_eq!(rules(run(&sandbox, "check repo -o json").exits(1)), ["file-mode"]);
-    for mode in [json!({"name": "MODE"}), json!({"name": "MODE", "value": "", "generate": "expression"})] {
+    for mode in
+        [json!({"name": "MODE", "required": true}), json!({"name": "MODE", "value": "", "generate": "expression"})]
+    {
         template(mode);
         run(&sandbox, "check repo").exits(3).says("the parameter MODE has no default");
+    }
+}
+
+/// Returns a Template of one config, whose name ends in the value of `parameter`, and whether `oc process` takes it.
+fn templates_with_verdicts() -> Vec<(Value, bool)> {
+    let mut config = config();
+    config["metadata"]["name"] = "50-motd${END}".into();
+    let parameters = [
+        (json!({"name": "END"}), true),
+        (json!({"name": "END", "value": null, "generate": "", "required": false}), true),
+        (json!({"name": "END", "value": "1"}), true),
+        (json!({"name": "END", "value": 1}), false),
+        (json!({"name": "END", "value": true}), false),
+        (json!({"name": "END", "value": ["a"]}), false),
+        (json!({"name": "END", "value": "a", "required": "true"}), false),
+        (json!({"name": "END", "description": 1}), false),
+    ];
+    let template = |parameter: Value| {
+        json!({
+            "apiVersion": "template.openshift.io/v1", "kind": "Template", "metadata": {"name": "a"},
+            "parameters": [parameter], "objects": [config],
+        })
+    };
+    parameters.into_iter().map(|(parameter, is_valid)| (template(parameter), is_valid)).collect()
+}
+
+#[test]
+fn an_optional_parameter_is_empty_and_one_of_the_wrong_type_is_an_error() {
+    let sandbox = Sandbox::new();
+    for (template, is_valid) in templates_with_verdicts() {
+        let output = run(sandbox.write_json("repo/a.json", &template), "check repo");
+        if is_valid {
+            output.exits(0).says("1 object");
+        } else {
+            output.exits(1).says("where `oc process` needs");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs oc"]
+fn oc_process_agrees_on_which_templates_are_valid() {
+    let sandbox = Sandbox::new();
+    for (template, is_valid) in templates_with_verdicts() {
+        let mut process = sandbox.write_json("a.json", &template).command("oc");
+        let output = process.args(["process", "--local", "-f", "a.json"]).env("KUBECONFIG", "none").output().unwrap();
+        assert_eq!(output.status.success(), is_valid, "{template}");
     }
 }
 
