@@ -3,7 +3,7 @@
 
 use super::policy_merge;
 use crate::model::kind::ObjectKind;
-use crate::model::names::TEMPLATED_POOLS;
+use crate::model::names::{ROLE_LABEL, TEMPLATED_POOLS};
 use crate::model::object::{KubeObject, ObjectWrapper};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
@@ -16,9 +16,13 @@ use crate::model::tree::JsonTree;
 /// object. The operator's own pools count as existing even if no input shows them.
 pub fn apply_manifest(existing: Option<&KubeObject>, manifest: &KubeObject, release: Release) -> KubeObject {
     let is_built_in_pool = manifest.kind == ObjectKind::Pool && TEMPLATED_POOLS.contains(&manifest.name());
-    let built_in = is_built_in_pool.then(|| Pool::built_in(manifest.name(), release).object);
+    let assumed = if is_built_in_pool {
+        Some(Pool::built_in(manifest.name(), release).object)
+    } else {
+        assume_custom_pool(manifest)
+    };
     let mut object = manifest.clone();
-    let Some(old) = existing.or(built_in.as_ref()) else { return object };
+    let Some(old) = existing.or(assumed.as_ref()) else { return object };
     if let Some(ObjectWrapper::Policy(terms)) = manifest.wrapper {
         object.tree = policy_merge::enforce(old, &manifest.tree, terms);
     } else if is_partial(manifest) {
@@ -31,6 +35,19 @@ pub fn apply_manifest(existing: Option<&KubeObject>, manifest: &KubeObject, rele
     }
     keep_server_fields(&old.tree, &mut object.tree);
     object
+}
+
+/// Returns the custom pool that a policy without a selector must be meant for, such as one that pauses it. No input
+/// shows that pool, so it is taken to merge the workers' configs and its own, as nearly all do.
+fn assume_custom_pool(manifest: &KubeObject) -> Option<KubeObject> {
+    if manifest.kind != ObjectKind::Pool || !manifest.is_in_policy() || manifest.spec().has("machineConfigSelector") {
+        return None;
+    }
+    let roles = JsonTree::list(["worker".into(), manifest.name().into()]);
+    let expression = JsonTree::map([("key", ROLE_LABEL.into()), ("operator", "In".into()), ("values", roles)]);
+    let selector = JsonTree::map([("matchExpressions", JsonTree::list([expression]))]);
+    let spec = JsonTree::map([("machineConfigSelector", selector)]);
+    Some(KubeObject::synthesize(ObjectKind::Pool, manifest.name(), spec, &manifest.file))
 }
 
 /// Copies from `old` what the API server and the controllers keep in an object, unless `new` sets it: the status, the

@@ -12,7 +12,11 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for prediction in &context.predictions {
         for refusal in prediction.real_refusals().filter(|refusal| !is_excused(context, refusal)) {
             if context.judges(&refusal.object) {
-                findings.add_refusal(refusal, "so the render fails");
+                let finding = findings.add_refusal(refusal, "so the render fails");
+                // The config is sound by itself, so its second entry is the cluster's.
+                if refusal.fault.kind == RefusalKind::DuplicateEntry && refusal.object.is_in_policy() {
+                    finding.fix("Use mustonlyhave, since musthave adds an edited entry beside the cluster's old one.");
+                }
             } else {
                 findings.add_refusal(
                     refusal,

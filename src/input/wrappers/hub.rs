@@ -54,7 +54,7 @@ pub struct HubObject {
 impl HubObject {
     /// Whether this is a policy about a relevant object, or something that may enforce one.
     pub fn may_be_relevant(&self) -> bool {
-        self.kind != HubKind::Policy || !policy::open_all(&self.object).is_empty()
+        self.kind != HubKind::Policy || policy::open_all(&self.object).names_relevant_object
     }
 }
 
@@ -266,7 +266,7 @@ impl<'a> HubIndex<'a> {
 
         let all = policy::open_all(object);
         let content = match policy.file_number {
-            _ if all.is_empty() => PolicyContent::Unrelated,
+            _ if !all.names_relevant_object => PolicyContent::Unrelated,
             Some(_) => PolicyContent::Read,
             None => PolicyContent::Unbuilt,
         };

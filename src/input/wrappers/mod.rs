@@ -26,6 +26,8 @@ pub struct WrapperContents {
     pub deletions: Vec<JsonTree>,
     pub unopened: Vec<UnopenedSource>,
     pub problems: Vec<InputProblem>,
+    /// Whether a policy names a relevant object, even if only to report on it or to wait for it.
+    names_relevant_object: bool,
 }
 
 impl WrapperContents {

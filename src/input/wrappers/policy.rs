@@ -86,6 +86,7 @@ fn open_templates(
         let is_go_template =
             !parsed.iter().any(JsonTree::is_list) && relevance::may_declare_relevant_object(raw.text());
         if is_go_template {
+            contents.names_relevant_object = true;
             let origin = policy.origin_on_line(raw.line);
             contents.unopened.push(UnopenedSource { origin, reason: UnopenedReason::PolicyTemplate });
         }
@@ -93,6 +94,7 @@ fn open_templates(
         let pruning = if enforcer == PolicyEnforcer::Talm { "None" } else { spec.get("pruneObjectBehavior").text() };
         let templates = spec.get("object-templates").items().iter().chain(parsed.iter().flat_map(JsonTree::items));
         for template in templates.filter(|template| relevance::may_be_relevant(template.get("objectDefinition"))) {
+            contents.names_relevant_object = true;
             add_object_template(policy, template, pruning, &mut contents);
         }
     }
@@ -103,13 +105,17 @@ fn open_templates(
 fn add_object_template(policy: &KubeObject, template: &JsonTree, pruning: &str, contents: &mut WrapperContents) {
     let mut object = template.get("objectDefinition").clone();
     // A policy's status is a condition to wait for, and is never written.
-    object.remove("status");
+    let waits = object.remove("status").is_some();
+    let sets_anything = ["spec", "data", "metadata.labels"].iter().any(|route| !object.at(route).is_zero());
+    let is_deletion = template.get("complianceType").text().eq_ignore_ascii_case("mustnothave");
+    if waits && !sets_anything && !is_deletion {
+        return;
+    }
     let name = object.at("metadata.name").text();
     // The controller only reports on objects without a name, unless a selector says which are meant.
     if name.is_empty() && !template.has("objectSelector") {
         return;
     }
-    let is_deletion = template.get("complianceType").text().eq_ignore_ascii_case("mustnothave");
     let has_unknown_name = name.is_empty() || (is_deletion && name.contains("{{"));
     if has_unknown_name {
         let kind = object.get("kind").text().to_owned();
