@@ -3,7 +3,6 @@
 
 use super::file::InputFile;
 use super::problem::{InputProblem, ProblemKind};
-use super::select;
 use super::source_facts::{ConfigMapContents, PolicyDeletion};
 use super::wrappers::hub::{HubKind, HubObject};
 use super::wrappers::{self, WrapperContents};
@@ -151,7 +150,7 @@ fn decide_object_source(object: &KubeObject, position: ObjectPosition, file: &In
     let is_in_render_directory = is_render && paths::file_name(paths::parent(path)) == "machineconfigs";
     match position {
         ObjectPosition::Wrapped(_) => ObjectSource::Manifest,
-        _ if select::is_on_host(path) => ObjectSource::HostCopy,
+        _ if file.place.is_on_host() => ObjectSource::HostCopy,
         _ if file.place.is_in_dump() || is_in_render_directory => ObjectSource::ClusterDump,
         ObjectPosition::Listed if is_render => ObjectSource::ClusterDump,
         // A copy of a served render has the server's fields too, whatever the user has named the file.

@@ -1,5 +1,6 @@
 //! Defines `FilePlace`, which says where a file lies among the inputs and how much mclens expects of it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::select::{self, FileInterest};
@@ -15,18 +16,25 @@ pub struct FilePlace {
     /// The position of the input on the command line.
     pub input: usize,
     pub(super) interest: FileInterest,
+    /// The logical paths of the input's directories whose folders are only named like a dump's.
+    pub(super) lookalikes: Arc<BTreeSet<String>>,
 }
 
 impl FilePlace {
     /// Returns the place of `path` below this one. `separator` is `/` for a directory and `!/` for an archive.
     pub(super) fn child(&self, separator: &str, path: &str) -> Self {
         let inner = format!("{}/{path}", self.logical_path);
-        Self {
+        let mut child = Self {
             display_path: format!("{}{separator}{path}", self.display_path).into(),
             interest: select::classify_path(&inner),
             logical_path: inner,
             input: self.input,
+            lookalikes: self.lookalikes.clone(),
+        };
+        if child.is_in_lookalike() {
+            child.interest = select::classify_in_lookalike(&child.logical_path);
         }
+        child
     }
 
     /// Returns the place of this file's content once it is decompressed, so that `a.yaml.gz` counts as `a.yaml`.
@@ -98,7 +106,18 @@ impl FilePlace {
 
     /// Whether the file lies where a must-gather or `oc adm inspect` puts a cluster's objects.
     pub fn is_in_dump(&self) -> bool {
-        select::is_in_dump(&self.logical_path)
+        select::is_in_dump(&self.logical_path) && !self.is_in_lookalike()
+    }
+
+    /// Whether the file was copied from a node or from the bootstrap host's output.
+    pub(super) fn is_on_host(&self) -> bool {
+        select::is_on_host(&self.logical_path) && !self.is_in_lookalike()
+    }
+
+    /// Whether the file lies in a folder that has the name of one of a dump's, and is known to be none.
+    pub(super) fn is_in_lookalike(&self) -> bool {
+        !self.lookalikes.is_empty()
+            && select::dump_root(&self.logical_path).is_some_and(|root| self.lookalikes.contains(root))
     }
 
     pub fn file_name(&self) -> &str {

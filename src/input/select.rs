@@ -70,6 +70,31 @@ pub fn is_in_dump(path: &str) -> bool {
     has_directory(path, DUMP_DIRECTORY) || split_namespace(path).is_some()
 }
 
+/// If the file lies in a folder that is named like one of a dump's, returns the path of the directory that holds it.
+pub fn dump_root(path: &str) -> Option<&str> {
+    const FOLDERS: [&str; 6] = [
+        DUMP_DIRECTORY,
+        "machine_config_ondisk",
+        "mco-bootstrap",
+        "sos_commands",
+        "insights-operator",
+        "rendered-assets",
+    ];
+    // Only the installer lays out these paths.
+    if path.contains("rendered-assets/openshift/") || path.contains("opt/openshift/") {
+        return None;
+    }
+    let mut start = 0_usize;
+    for (end, _) in path.match_indices('/') {
+        let folder = &path[start..end];
+        if FOLDERS.contains(&folder) || (folder == "namespaces" && split_namespace(path).is_some()) {
+            return Some(&path[..start.saturating_sub(1)]);
+        }
+        start = end + 1;
+    }
+    None
+}
+
 /// Whether the file was copied from a node or from the bootstrap host's output.
 pub fn is_on_host(path: &str) -> bool {
     NODE_FILES.contains(&file_name(path))
@@ -113,8 +138,7 @@ pub fn daemon_pod_in_path(path: &str) -> Option<&str> {
 /// Says how much to expect of the file at `path`, which begins with the name of the input itself.
 pub fn classify_path(path: &str) -> FileInterest {
     let name = file_name(path);
-    // macOS keeps a file's attributes in a companion whose name begins with `._`.
-    if name.starts_with("._") || name == ".openshift_install_state.json" || !segments(path).all(should_enter) {
+    if is_never_read(path) {
         FileInterest::Skip
     } else if NODE_FILES.contains(&name) {
         FileInterest::Expected
@@ -135,6 +159,17 @@ pub fn classify_path(path: &str) -> FileInterest {
     } else {
         FileInterest::Possible
     }
+}
+
+/// Classifies a file in a folder that has the name of one of a dump's, and is known to be none.
+pub fn classify_in_lookalike(path: &str) -> FileInterest {
+    if is_never_read(path) { FileInterest::Skip } else { FileInterest::Possible }
+}
+
+fn is_never_read(path: &str) -> bool {
+    let name = file_name(path);
+    // macOS keeps a file's attributes in a companion whose name begins with `._`.
+    name.starts_with("._") || name == ".openshift_install_state.json" || !segments(path).all(should_enter)
 }
 
 /// Classifies a file among a dump's cluster-scoped resources. `rest` is its path below that directory.

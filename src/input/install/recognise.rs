@@ -7,7 +7,6 @@ use super::{InstallAsset, InstallFiles, InstallKind};
 use crate::input::file::InputFile;
 use crate::input::ignition_file::ASSET_ROOT;
 use crate::input::relevance::IMAGE_REFERENCES;
-use crate::input::select;
 use crate::model::paths;
 
 /// The directory in which the bootstrap host keeps all manifests side by side.
@@ -93,7 +92,7 @@ fn possible_placements(file: &InputFile) -> Vec<AssetPlacement> {
     if is_install_config || name == "agent-config.yaml" {
         return vec![AssetPlacement::split(shown, name)];
     }
-    if file.place.is_in_dump() || select::is_on_host(inner) {
+    if file.place.is_in_dump() || file.place.is_on_host() {
         return Vec::new();
     }
     let segment_starts = inner.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);

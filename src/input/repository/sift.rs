@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use super::ManifestRepository;
 use super::passed_over::FileSkipReason;
 use crate::input::file::InputFile;
-use crate::input::relevance;
-use crate::input::select::{self, FileInterest};
+use crate::input::select::FileInterest;
 use crate::input::site::SiteKind;
 use crate::input::source_facts::SourceForm;
 use crate::input::walk::LoadedInput;
-use crate::input::wrappers::hub::HubObject;
+use crate::input::wrappers::hub::{HubKind, HubObject};
+use crate::input::{form, relevance};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
@@ -69,7 +69,7 @@ pub fn mark_loose_files(files: &[InputFile], in_install: &[bool]) -> Vec<bool> {
     let mut is_loose = Vec::new();
     for (file, in_install) in files.iter().zip(in_install) {
         let is_dumped = file.place.is_in_dump()
-            || select::is_on_host(&file.place.logical_path)
+            || file.place.is_on_host()
             || dump_directories.contains(paths::parent(&file.place.logical_path));
         is_loose.push(!in_install && !is_dumped);
     }
@@ -138,7 +138,7 @@ pub fn drop_unapplied_files(
             continue;
         }
         match &file.source_facts.form {
-            SourceForm::Unfilled(unopened) if !file.place.is_named_by_user() => {
+            SourceForm::Unfilled(unopened) if !file.place.is_named_by_user() || form::is_ztp_source(file) => {
                 repository.unopened.push(unopened.clone());
                 file.discard_contents();
             }
@@ -164,7 +164,11 @@ fn record_skipped_file(file: &InputFile, reason: FileSkipReason, repository: &mu
     // Scripts and documentation quote manifests all the time.
     let is_not_pure_yaml = file.is_paste || !file.problems.is_empty();
     let is_quotation = reason == FileSkipReason::Extension && is_not_pure_yaml;
-    repository.passed_over.add_file(reason, &file.place.display_path, may_hold_relevant(file) && !is_quotation);
+    // A binding or a placement matters to a plan, but nobody would call it machine config.
+    let hub_objects = &file.source_facts.hub_objects;
+    let only_places = !hub_objects.is_empty() && hub_objects.iter().all(|object| object.kind != HubKind::Policy);
+    let holds_config = if only_places { has_something_to_apply(file) } else { may_hold_relevant(file) };
+    repository.passed_over.add_file(reason, &file.place.display_path, holds_config && !is_quotation);
 }
 
 /// Returns why a file that the user did not name is not applied, or `None` if it is.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::exclusion::{self, IgnoreFiles};
+use super::exclusion::{self, IgnoreFiles, IgnoreVerdict};
 use super::links::LINK_TO_FOLDER;
 use super::{DeferredLog, InputWalker};
 use crate::input::boundary::InputBoundary;
@@ -22,8 +22,8 @@ pub enum IgnoreFileUse {
 /// Whether anything below a directory may be left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum DirectoryFiltering {
-    /// `--exclude` and the ignore files apply.
-    Apply,
+    /// `--exclude` and the ignore files apply. This is what the latter made of the directory itself.
+    Apply(IgnoreVerdict),
     /// The directory is part of an install or a dump, so all of it is read.
     KeepAll,
 }
@@ -74,9 +74,9 @@ impl InputWalker<'_> {
             Err(error) => return self.report_error(place, &error),
         };
         let names: Vec<String> = entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-        let is_filtered = filtering == DirectoryFiltering::Apply;
+        let is_filtered = filtering != DirectoryFiltering::KeepAll;
         let always_read =
-            if is_filtered { exclusion::install_or_dump_paths(&real_directory, &names) } else { Vec::new() };
+            if is_filtered { exclusion::install_or_dump_paths(&real_directory, place, &names) } else { Vec::new() };
         if is_filtered && let Some(ignore_files) = &mut descent.ignore_files {
             ignore_files.enter(&real_directory);
         }
@@ -86,18 +86,21 @@ impl InputWalker<'_> {
                 continue;
             }
             let real_path = real_directory.join(entry.file_name());
-            let entry_filtering =
+            let mut entry_filtering =
                 if always_read.contains(&real_path) { DirectoryFiltering::KeepAll } else { filtering };
-            if entry_filtering == DirectoryFiltering::Apply {
+            if let DirectoryFiltering::Apply(parent) = entry_filtering {
                 let is_directory = real_path.is_dir();
                 if self.is_excluded(&entry_place, is_directory) {
                     self.loaded.excluded_count += 1;
                     continue;
                 }
-                if descent.ignore_files.as_ref().is_some_and(|files| files.matches(&real_path, is_directory)) {
+                let ignore_files = descent.ignore_files.as_ref();
+                let verdict = ignore_files.map_or(parent, |files| files.judge(&real_path, is_directory, parent));
+                if verdict == IgnoreVerdict::LeaveOut {
                     self.loaded.ignored_count += 1;
                     continue;
                 }
+                entry_filtering = DirectoryFiltering::Apply(verdict);
             }
             if is_link(entry) {
                 self.follow_link_on_disk(entry.path(), &entry_place, entry_filtering, descent);

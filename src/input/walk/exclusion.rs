@@ -1,18 +1,24 @@
 //! Decides what `--exclude`, `.gitignore` and `.mclensignore` leave out.
 //!
 //! They may leave out an install directory or a dump as a whole, but never a part of one: the installer reads its
-//! manifests whatever git thinks of them.
+//! manifests whatever git thinks of them. A `.gitignore` does not hide a manifest that git may be tracking.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::lookalikes::GATHERING_MARKS;
+use super::tracked::{TrackedPaths, TrackingState};
 use crate::input::boundary::{self, InputBoundary};
 use crate::input::install::CLUSTER_CONFIG;
+use crate::input::place::FilePlace;
 use crate::model::paths;
 
 /// The names of the ignore files. Where they disagree, the later one wins.
-const IGNORE_FILES: [&str; 2] = [".gitignore", ".mclensignore"];
+const IGNORE_FILES: [&str; 2] = [GIT_IGNORE_FILE, ".mclensignore"];
+const GIT_IGNORE_FILE: &str = ".gitignore";
 const INSTALL_CONFIGS: [&str; 3] = ["install-config.yaml", "agent-config.yaml", ".openshift_install_state.json"];
 /// The installer's log, which is the only place where OKD's installer states its version.
 const INSTALL_LOG: &str = ".openshift_install.log";
@@ -52,17 +58,35 @@ impl ExcludePatterns {
     }
 }
 
+/// What the ignore files make of a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IgnoreVerdict {
+    Read,
+    /// A `.gitignore` matches the path or a directory above it, and it is read since git may be tracking it.
+    ReadDespiteGit,
+    LeaveOut,
+}
+
 /// The ignore files from the top of the git repository down to the directory that is being read.
 pub struct IgnoreFiles {
     rules: Vec<Gitignore>,
     boundary: InputBoundary,
+    /// The directory at which the walk starts.
+    root: PathBuf,
+    /// What git tracks below `root`. git is asked only once a `.gitignore` matches something.
+    tracked: OnceCell<TrackedPaths>,
 }
 
 impl IgnoreFiles {
     /// Reads the ignore files of the parents of `directory`, up to the top of its git repository. All methods take
     /// canonical paths.
     pub fn above(directory: &Path, boundary: &InputBoundary) -> Self {
-        let mut files = Self { rules: Vec::new(), boundary: boundary.clone() };
+        let mut files = Self {
+            rules: Vec::new(),
+            boundary: boundary.clone(),
+            root: directory.to_owned(),
+            tracked: OnceCell::new(),
+        };
         if let Some(top) = boundary::find_git_top(directory) {
             let parents: Vec<&Path> = directory.ancestors().skip(1).filter(|parent| parent.starts_with(top)).collect();
             for parent in parents.into_iter().rev() {
@@ -87,17 +111,48 @@ impl IgnoreFiles {
         self.rules.pop();
     }
 
-    /// Whether `path` is ignored. The innermost directory that has a pattern for it decides.
-    pub fn matches(&self, path: &Path, is_directory: bool) -> bool {
-        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(path, is_directory));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    /// Decides whether `path` is read, given the verdict on its directory. The innermost directory that has a pattern
+    /// for it decides.
+    pub fn judge(&self, path: &Path, is_directory: bool, parent: IgnoreVerdict) -> IgnoreVerdict {
+        let mut matches = self.rules.iter().rev().map(|rules| rules.matched(path, is_directory));
+        match matches.find(|found| !found.is_none()) {
+            Some(Match::Ignore(pattern)) if pattern.from().is_some_and(|file| file.ends_with(GIT_IGNORE_FILE)) => {}
+            Some(Match::Ignore(_)) => return IgnoreVerdict::LeaveOut,
+            None if parent == IgnoreVerdict::ReadDespiteGit => {}
+            _ => return IgnoreVerdict::Read,
+        }
+        let may_be_applied = match self.tracked.get_or_init(|| self.list_tracked()).state(path) {
+            TrackingState::Tracked => true,
+            TrackingState::Untracked => false,
+            TrackingState::Unknown => !is_rarely_committed(path, is_directory),
+        };
+        if may_be_applied { IgnoreVerdict::ReadDespiteGit } else { IgnoreVerdict::LeaveOut }
+    }
+
+    fn list_tracked(&self) -> TrackedPaths {
+        boundary::find_git_top(&self.root).map(|_| TrackedPaths::list(&self.root)).unwrap_or_default()
     }
 }
 
+/// Whether `path` is what a `.gitignore` is usually there for: an install directory, a dump, a link, or a file that is
+/// no source of manifests, such as a log or an archive.
+fn is_rarely_committed(path: &Path, is_directory: bool) -> bool {
+    const SOURCE_EXTENSIONS: [&str; 6] = ["yaml", "yml", "json", "bu", "j2", "tpl"];
+    if path.is_symlink() {
+        return true;
+    }
+    if !is_directory {
+        let has_extension = path.extension().is_some_and(|own| SOURCE_EXTENSIONS.iter().any(|known| own == *known));
+        return !has_extension && !path.ends_with("Kustomization");
+    }
+    let has = |name: &&str| path.join(name).exists();
+    INSTALL_CONFIGS.iter().any(has) || GATHERING_MARKS.iter().any(has)
+}
+
 /// Returns the paths in `directory` that belong to an install or a dump, and so must be read. `names` are its entries.
-pub fn install_or_dump_paths(directory: &Path, names: &[String]) -> Vec<PathBuf> {
-    let is_dump = names.iter().any(|name| DUMP_DIRECTORIES.contains(&name.as_str()));
-    if is_dump {
+pub fn install_or_dump_paths(directory: &Path, place: &FilePlace, names: &[String]) -> Vec<PathBuf> {
+    let has_dump_folder = names.iter().any(|name| DUMP_DIRECTORIES.contains(&name.as_str()));
+    if has_dump_folder && !place.lookalikes.contains(&place.logical_path) {
         return names.iter().map(|name| directory.join(name)).collect();
     }
     if !is_install_directory(directory, names) {

@@ -2,14 +2,16 @@
 //!
 //! An `InputWalker` does the work and fills a `LoadedInput`. Its methods are spread over three files: `directory` for
 //! trees on disk, `stream` for files and archives, and `links` for the links inside an archive. `exclusion` says what
-//! to leave out.
+//! to leave out, with the help of `tracked`, and `lookalikes` finds the folders that only seem to be a dump's.
 
 mod directory;
 mod exclusion;
 mod links;
+mod lookalikes;
 mod stream;
+mod tracked;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -27,7 +29,9 @@ use super::{InputError, InputSource, LoadOptions, damage, live, relevance};
 use crate::model::object::{InputOrigin, KubeObject, ObjectSource};
 use directory::{DirectoryDescent, DirectoryFiltering, IgnoreFileUse};
 pub use exclusion::ExcludePatterns;
+use exclusion::IgnoreVerdict;
 use links::ArchiveLinks;
+use lookalikes::DumpFolders;
 
 /// Files wait to be parsed together, on all cores, until they add up to this many bytes.
 const BATCH_BYTES: usize = 8 << 20;
@@ -46,6 +50,7 @@ pub struct LoadedInput {
     /// The links that were not followed because they lead outside the boundary.
     pub outside_links: Vec<UnopenedSource>,
     pub landmarks: LayoutClues,
+    dump_folders: DumpFolders,
     /// The real path of each file that came from no archive, by the path that messages show.
     pub disk_paths: HashMap<Arc<str>, PathBuf>,
     /// How many paths the ignore files have left out.
@@ -71,13 +76,37 @@ pub fn load_inputs(inputs: &[InputSource], options: LoadOptions<'_>) -> Result<V
 /// ignore files leave no manifest, the input is read again without them, and that reading is used if it is a dump.
 pub fn load_input(input: &InputSource, index: usize, options: LoadOptions<'_>) -> Result<LoadedInput, InputError> {
     let ignore_rule = if options.is_for_install { IgnoreFileUse::Disregard } else { IgnoreFileUse::Honour };
-    let filtered = walk(input, index, options, ignore_rule)?;
+    let filtered = walk_past_lookalikes(input, index, options, ignore_rule)?;
     if filtered.ignored_count == 0 || filtered.has_relevant_object(|object| object.source == ObjectSource::Manifest) {
         return Ok(filtered);
     }
-    let unfiltered = walk(input, index, options, IgnoreFileUse::Disregard)?;
+    let unfiltered = walk(input, index, options, IgnoreFileUse::Disregard, Arc::default())?;
     let is_dump = unfiltered.has_relevant_object(relevance::proves_cluster_dump);
     Ok(if is_dump { unfiltered } else { filtered })
+}
+
+/// Reads an input. A command that judges manifests reads it again if it has folders that are only named like a dump's.
+fn walk_past_lookalikes(
+    input: &InputSource,
+    index: usize,
+    options: LoadOptions<'_>,
+    ignore_rule: IgnoreFileUse,
+) -> Result<LoadedInput, InputError> {
+    let by_names = walk(input, index, options, ignore_rule, Arc::default())?;
+    let can_be_read_again = matches!(input, InputSource::Path(path) if path.is_dir() || path.is_file());
+    if !options.keep_manifests || !can_be_read_again {
+        return Ok(by_names);
+    }
+    let roots = by_names.dump_folders.find_lookalikes(&by_names.files);
+    if roots.is_empty() {
+        return Ok(by_names);
+    }
+    let as_manifests = walk(input, index, options, ignore_rule, Arc::new(roots))?;
+    let mut reread = as_manifests.files.iter().filter(|file| file.place.is_in_lookalike());
+    // Nothing can be excluded from a dump, so a manifest that the user has excluded shows only in the count.
+    let left_out = |input: &LoadedInput| input.excluded_count + input.ignored_count;
+    let is_repository = reread.any(lookalikes::is_hand_written) || left_out(&as_manifests) > left_out(&by_names);
+    Ok(if is_repository { as_manifests } else { by_names })
 }
 
 fn walk(
@@ -85,6 +114,7 @@ fn walk(
     index: usize,
     options: LoadOptions<'_>,
     ignore_rule: IgnoreFileUse,
+    lookalikes: Arc<BTreeSet<String>>,
 ) -> Result<LoadedInput, InputError> {
     let mut walker = InputWalker { options, ..InputWalker::default() };
     let root_place = |shown: &str, inner: &str| FilePlace {
@@ -92,6 +122,7 @@ fn walk(
         logical_path: inner.to_owned(),
         input: index,
         interest: FileInterest::Named,
+        lookalikes: lookalikes.clone(),
     };
     match input {
         InputSource::Stdin => {
@@ -126,7 +157,7 @@ fn walk(
             } else if metadata.is_dir() {
                 fs::read_dir(path).map_err(unreadable)?;
                 let mut descent = DirectoryDescent::new(&real, &walker.loaded.boundary, ignore_rule);
-                walker.read_directory(path, &root, DirectoryFiltering::Apply, &mut descent);
+                walker.read_directory(path, &root, DirectoryFiltering::Apply(IgnoreVerdict::Read), &mut descent);
             } else {
                 walker.read_file(path, &root, &metadata).map_err(unreadable)?;
             }
@@ -221,7 +252,12 @@ impl InputWalker<'_> {
 
     /// Notes that a file exists, for the progress display and for recognising the input's layout.
     fn count_file(&mut self, place: &FilePlace, size: Option<u64>) {
-        self.loaded.landmarks.note_path(&place.logical_path);
+        if !place.is_in_lookalike() {
+            self.loaded.landmarks.note_path(&place.logical_path);
+        }
+        if self.options.keep_manifests {
+            self.loaded.dump_folders.note_path(&place.logical_path);
+        }
         self.files_seen += 1;
         self.bytes_seen = self.bytes_seen.saturating_add(size.unwrap_or(0));
         if let Some(progress) = self.options.progress {

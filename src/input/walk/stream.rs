@@ -10,7 +10,7 @@ use crate::input::place::FilePlace;
 use crate::input::problem::{self, InputProblem, ProblemKind};
 use crate::input::reports::FileReports;
 use crate::input::select::{self, FileInterest};
-use crate::input::text;
+use crate::input::{relevance, text};
 use crate::logs::zeros;
 use crate::model::limits::{self, InputLimit};
 use crate::model::paths;
@@ -173,7 +173,7 @@ impl InputWalker<'_> {
         if has_packed_name(place) && !text::is_text(&head) && !text::may_be_undecodable_manifest(&head) {
             return Err(io::Error::other("is packed or encrypted in a way that mclens does not know; unpack it"));
         }
-        if place.interest == FileInterest::Unlikely && !select::declares_operator_object(&head) {
+        if place.interest == FileInterest::Unlikely && !self.is_worth_reading_on(place, &head) {
             return Ok(());
         }
         if should_parse(place, &head) && !is_log_with_zeros(place, &head) {
@@ -181,6 +181,16 @@ impl InputWalker<'_> {
         } else {
             self.scan_as_log(place, &head, reader, nesting)
         }
+    }
+
+    /// Whether the `head` of a file that is unlikely to matter shows that it does. Outside a dump's objects it may be a
+    /// manifest of any relevant kind, since a repository may have a folder such as `monitoring` too.
+    fn is_worth_reading_on(&self, place: &FilePlace, head: &[u8]) -> bool {
+        let may_be_manifest = self.options.keep_manifests && !place.is_in_dump();
+        let text = String::from_utf8_lossy(head);
+        let shows_manifest =
+            may_be_manifest && text.contains("apiVersion") && relevance::may_declare_relevant_object(&text);
+        shows_manifest || select::declares_operator_object(head)
     }
 
     /// Streams through a file for the operator's messages, without keeping its text.

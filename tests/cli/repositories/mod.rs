@@ -2,8 +2,11 @@
 
 mod boundary;
 mod installs;
+mod other_operators;
 mod overlays;
+mod passed_over;
 mod plans;
+mod policies;
 mod sites;
 mod wrappers;
 
@@ -133,11 +136,11 @@ fn ignore_files_and_exclude_leave_paths_out() {
         run(&sandbox, &format!("check repo --exclude {pattern}")).exits(0).warns("1 excluded path");
     }
     run(&sandbox, "check repo --exclude {a").exits(2).warns("--exclude");
-    sandbox.write("repo/.gitignore", "old/\n");
+    sandbox.write("repo/.mclensignore", "old/\n");
     run(&sandbox, "check repo").exits(0).warns("1 ignored path");
     run(&sandbox, "check repo/a").exits(0);
     run(&sandbox, "check repo/a/old").exits(1);
-    sandbox.write("repo/.mclensignore", "!old/\n");
+    sandbox.write("repo/a/.mclensignore", "!old/\n");
     run(&sandbox, "check repo").exits(1);
     sandbox.write("repo/a/old/.mclensignore", "bad.yaml\n");
     run(&sandbox, "check repo").exits(0);
