@@ -1,5 +1,7 @@
 //! The [`NodeJournal`] gathers what all logs and events say about each node, as [`JournalRecord`]s in order of time.
-//! [`unresolved_errors`] picks out the errors that the node has not got past.
+//! [`unresolved_errors`] picks out the errors that the node has not got past, and [`RenderSightings`] tells whether a
+//! log's report of a missing render has passed. Both read a log as a history: a later success clears an error, and an
+//! error that only follows from an earlier one is not the cause.
 
 use std::collections::HashMap;
 
@@ -11,8 +13,10 @@ use crate::input::reports::FileReports;
 use crate::logs::log::line::LogTime;
 use crate::logs::log::step::UpdateStep;
 use crate::logs::log::{LogEntry, LogMessage};
+use crate::logs::mention::MentionPlace;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::model::names::RenderName;
 use crate::model::object::InputOrigin;
 
 /// The controller and the operator retry within this time, so an error that they have not logged for longer has passed.
@@ -151,19 +155,32 @@ impl<'a> NodeJournal<'a> {
     }
 }
 
-/// Whether a node that gets to `step` is past an error of `class`.
-fn overcomes(step: &UpdateStep, class: FailureClass) -> bool {
+/// Whether a node or a pool that gets to `step` is past `failure`.
+fn overcomes(step: &UpdateStep, failure: &FailureMessage) -> bool {
+    let class = failure.class;
     let is_validation_failure = class.is_drift()
         || matches!(class, FailureClass::OsImageMismatch | FailureClass::KargsMissing | FailureClass::FinalizeFailed);
     match step {
-        UpdateStep::Done(_) | UpdateStep::Settled => true,
+        UpdateStep::Done(_) | UpdateStep::Settled(_) => true,
         UpdateStep::DrainEnded | UpdateStep::NoDrain | UpdateStep::OsUpdate => {
             class.is_drain() || class == FailureClass::Irreconcilable
         }
         UpdateStep::Validated => is_validation_failure,
         UpdateStep::Reboot(_) | UpdateStep::NoReboot => class != FailureClass::RebootFailed,
         UpdateStep::Ready => matches!(class, FailureClass::NodeNotReady | FailureClass::NodeCordoned),
-        UpdateStep::Targeted(_) | UpdateStep::Started { .. } | UpdateStep::DrainBegun => false,
+        UpdateStep::Rendered(render) => {
+            let pool = RenderName::parse(render).map(|name| name.pool);
+            let is_same_pool = failure.pool.is_none() || failure.pool.as_deref() == pool;
+            let stops_rendering = matches!(
+                class,
+                FailureClass::RenderDegraded | FailureClass::StaleSource | FailureClass::Irreconcilable
+            );
+            is_same_pool && stops_rendering
+        }
+        // The controller picks no node that is in two pools, and the daemon drains none that it cannot reconcile.
+        UpdateStep::Targeted(_) => class == FailureClass::PoolConflict,
+        UpdateStep::DrainBegun => class == FailureClass::Irreconcilable,
+        UpdateStep::Started { .. } | UpdateStep::Joined(_) | UpdateStep::CurrentConfig(_) => false,
     }
 }
 
@@ -171,12 +188,39 @@ fn overcomes(step: &UpdateStep, class: FailureClass) -> bool {
 pub struct UnresolvedError<'a> {
     pub record: JournalRecord<'a>,
     pub failure: FailureMessage,
+    /// A later error that only follows from this one.
+    pub consequence: Option<FailureMessage>,
 }
 
-/// The errors among one node's records that no later step has overcome, the oldest first.
+impl UnresolvedError<'_> {
+    /// Whether the error ends an attempt that has already staged an OS deployment, or may have.
+    fn may_leave_deployment(&self) -> bool {
+        use FailureClass::*;
+        let comes_after_staging = matches!(
+            self.failure.class,
+            OsRebase
+                | OsPackages
+                | Extension
+                | KargsUpdate
+                | RpmOstreeDown
+                | DiskFull
+                | FileWrite
+                | FileOwner
+                | UnitEnable
+                | ServiceReload
+                | RebootFailed
+                | Unclassified
+        );
+        // A verdict of no known class may be the report of a missing render, which comes before any update.
+        comes_after_staging && !self.failure.is_consequence() && !self.failure.text.contains("\" not found")
+    }
+}
+
+/// The errors among one node's records that no later step has overcome, the oldest first. An error that only follows
+/// from an earlier one is given as that one's consequence.
 pub fn unresolved_errors<'a>(records: &[JournalRecord<'a>]) -> Vec<UnresolvedError<'a>> {
     let step_records: Vec<&JournalRecord<'_>> = records.iter().filter(|record| record.step().is_some()).collect();
-    let mut errors = Vec::new();
+    let mut errors: Vec<UnresolvedError<'a>> = Vec::new();
     for record in records.iter().filter(|record| record.step().is_none()) {
         let mut later_steps =
             step_records.iter().filter(|other| other.is_after(record)).filter_map(|other| other.step());
@@ -185,7 +229,7 @@ pub fn unresolved_errors<'a>(records: &[JournalRecord<'a>]) -> Vec<UnresolvedErr
             continue;
         }
         let Some(failure) = record.failure() else { continue };
-        if later_steps.any(|step| overcomes(step, failure.class)) {
+        if later_steps.any(|step| overcomes(step, &failure)) {
             continue;
         }
         if failure.class.is_drain() && record.is_before_end_of_drain() {
@@ -195,7 +239,86 @@ pub fn unresolved_errors<'a>(records: &[JournalRecord<'a>]) -> Vec<UnresolvedErr
         if failure.class != FailureClass::NodeNotReady && record.has_lapsed() {
             continue;
         }
-        errors.push(UnresolvedError { record: *record, failure });
+        if failure.is_consequence()
+            && let Some(cause) = errors.iter_mut().rfind(|earlier| earlier.may_leave_deployment())
+        {
+            cause.consequence = Some(failure);
+            continue;
+        }
+        errors.push(UnresolvedError { record: *record, failure, consequence: None });
     }
     errors
+}
+
+/// A line or an event that shows that the cluster had some render.
+struct RenderSighting<'a> {
+    file: &'a FileReports,
+    entry: &'a LogEntry,
+}
+
+impl RenderSighting<'_> {
+    /// Whether this came after the report at `place` in `file`.
+    fn follows(&self, file: &FileReports, place: &MentionPlace) -> bool {
+        if std::ptr::eq(self.file, file) {
+            Some(self.entry.line) > place.log_line
+        } else {
+            self.entry.last_seen.zip(place.time).is_some_and(|(own, other)| own.duration_since(other).is_positive())
+        }
+    }
+}
+
+/// The steps in the inputs that outdate a report of a missing render. Nearly every healthy master logs such a report
+/// for a few seconds, until the controller has made its first render.
+#[derive(Default)]
+pub struct RenderSightings<'a> {
+    by_render: HashMap<&'a str, Vec<RenderSighting<'a>>>,
+    /// The steps that end an update, by the pod that logged them or else by their file.
+    ends_by_log: HashMap<&'a str, Vec<RenderSighting<'a>>>,
+}
+
+impl<'a> RenderSightings<'a> {
+    pub fn from_bundle(bundle: &'a InputBundle) -> Self {
+        let mut sightings = Self::default();
+        for (file, _) in &bundle.reports {
+            for entry in &file.log.entries {
+                let LogMessage::Step(step) = &entry.message else { continue };
+                if let Some(render) = step.existing_render() {
+                    sightings.by_render.entry(render).or_default().push(RenderSighting { file, entry });
+                }
+                if step.is_final() {
+                    sightings.ends_by_log.entry(log_writer(file)).or_default().push(RenderSighting { file, entry });
+                }
+            }
+        }
+        sightings
+    }
+
+    /// Whether the report at `place` in `file` has passed, since the render or its node was seen to work later.
+    pub fn outdates(&self, file: &FileReports, place: &MentionPlace) -> bool {
+        if place.log_line.is_none() {
+            return false;
+        }
+        let mut same_render = self.by_render.get(place.name.as_str()).into_iter().flatten();
+        let mut same_log = self.ends_by_log.get(log_writer(file)).into_iter().flatten();
+        same_render.any(|sighting| sighting.follows(file, place))
+            || same_log.any(|end| end.follows(file, place) && is_end_on_same_node(end, place))
+    }
+}
+
+/// Returns a name for whoever wrote a log. A pod's `previous.log` and `current.log` have the same.
+fn log_writer(file: &FileReports) -> &str {
+    file.pod.as_deref().unwrap_or(&file.origin)
+}
+
+/// Whether the node that has finished an update is the one that reported the render at `place` as missing.
+fn is_end_on_same_node(end: &RenderSighting<'_>, place: &MentionPlace) -> bool {
+    if place.node.is_some() {
+        return end.entry.node == place.node;
+    }
+    // A daemon does not name its node in each line, so one file with the logs of several cannot tell.
+    let log = &end.file.log;
+    let is_of_one_daemon = !log.is_from_controller && log.entries.first().is_some_and(|entry| entry.node.is_none());
+    let LogMessage::Step(step) = &end.entry.message else { return false };
+    let pool = step.existing_render().and_then(RenderName::parse).map(|name| name.pool);
+    is_of_one_daemon && pool == RenderName::parse(&place.name).map(|name| name.pool)
 }

@@ -1,12 +1,17 @@
 //! Finds the renders that the inputs report as missing, and sets aside the reports that are out of date.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
+use crate::cluster::journal::RenderSightings;
 use crate::input::bundle::InputBundle;
+use crate::input::reports::FileReports;
+use crate::logs::joining::class::JoinClass;
 use crate::logs::mention::{self, MissingRenderMention};
 use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
+use crate::model::pool::Pool;
 use crate::model::status::{self, NodeStatus};
 use crate::model::words::distinct;
 
@@ -136,13 +141,42 @@ fn all_mentions(
 ) -> Vec<MissingRenderMention> {
     let mut mentions: Vec<MissingRenderMention> = nodes.iter().flat_map(|node| node_mentions(node, index)).collect();
     mentions.extend(bundle.objects.iter().flat_map(problem_messages).flat_map(mention::find_mentions));
+    let sightings = LazyCell::new(|| RenderSightings::from_bundle(bundle));
     for (reports, is_named) in &bundle.reports {
+        mentions.extend(renders_that_cannot_be_served(bundle, reports));
         // A log inside a dump remembers every passing error. It counts only if a node still uses the name.
         let trusts_all = *is_named || nodes.is_empty();
         let is_current = |mention: &&MissingRenderMention| trusts_all || !index.nodes_using(&mention.name).is_empty();
-        mentions.extend(reports.mentions.iter().filter(is_current).cloned());
+        let current: Vec<&MissingRenderMention> = reports.mentions.iter().filter(is_current).collect();
+        if !current.is_empty() {
+            let passed = names_that_turned_up(reports, &sightings);
+            mentions.extend(current.into_iter().filter(|mention| !passed.contains(mention.name.as_str())).cloned());
+        }
     }
     mentions
+}
+
+/// Returns the names of the renders of which the file has only reports that later lines outdate.
+fn names_that_turned_up<'a>(reports: &'a FileReports, sightings: &RenderSightings<'_>) -> HashSet<&'a str> {
+    let places = &reports.mention_places;
+    let mut names: HashSet<&str> = places.iter().map(|place| place.name.as_str()).collect();
+    for place in places.iter().filter(|place| !sightings.outdates(reports, place)) {
+        names.remove(place.name.as_str());
+    }
+    names
+}
+
+/// Returns the renders that the config server misses and a pool still names. Without the pool there is nothing to
+/// rebuild them from, and the server's error is only reported as a machine that cannot join.
+fn renders_that_cannot_be_served(bundle: &InputBundle, reports: &FileReports) -> Vec<MissingRenderMention> {
+    let is_named_by_pool = |name: &String| {
+        bundle.objects.with_kind(ObjectKind::Pool).any(|pool| {
+            let completed = pool.status().at("configuration.name").non_empty();
+            completed.is_some_and(|completed| completed == name || Pool::target_render_name(pool) == Some(name))
+        })
+    };
+    let errors = reports.joining.errors.iter().filter(|error| error.class == JoinClass::ServeNoRender);
+    errors.filter_map(|error| error.render()).filter(is_named_by_pool).filter_map(|name| bare_mention(&name)).collect()
 }
 
 /// Returns the names of the renders that nodes and pools refer to, with repeats.

@@ -27,8 +27,11 @@ pub enum InputLayout {
     InstallDirectory,
     Dump,
     NodeFiles,
+    PointerConfig,
     Manifests,
+    BootLogs,
     Messages,
+    PastedDiff,
     Nothing,
 }
 
@@ -101,7 +104,8 @@ impl InputSummary {
             count_names(&objects, |object| object.render_name().is_some() && object.source != ObjectSource::HostCopy);
         let copies =
             count_names(&objects, |object| object.render_name().is_some() && object.source == ObjectSource::HostCopy);
-        let sources = count_names(&objects, KubeObject::is_source_config);
+        let sources =
+            if layout == InputLayout::PointerConfig { 0 } else { count_names(&objects, KubeObject::is_source_config) };
         let manifests = installs.iter().map(|install| install.loaded_assets().len()).sum();
         let counts = [
             (renders, "render"),
@@ -160,6 +164,9 @@ impl InputSummary {
             InputLayout::NodeFiles => "a node's files",
             InputLayout::Manifests => "manifests",
             InputLayout::Messages => "messages of the machine-config operator",
+            InputLayout::PointerConfig => "a pointer config",
+            InputLayout::BootLogs => "logs of an install or of a machine that joins",
+            InputLayout::PastedDiff => "a diff of two configs",
             InputLayout::Nothing => "nothing that mclens can use",
         };
         let holds =
@@ -183,13 +190,24 @@ fn layout_from_content(objects: &[&KubeObject], files: &[&InputFile]) -> Option<
         Some(InputLayout::Dump)
     } else if objects.iter().any(|object| object.source == ObjectSource::HostCopy) {
         Some(InputLayout::NodeFiles)
+    } else if is_only_pointers(objects, files) {
+        Some(InputLayout::PointerConfig)
     } else if !objects.is_empty() {
         Some(InputLayout::Manifests)
+    } else if files.iter().any(|file| !file.reports.joining.is_empty()) {
+        Some(InputLayout::BootLogs)
     } else if files.iter().any(|file| file.reports.has_operator_messages()) {
         Some(InputLayout::Messages)
+    } else if files.iter().any(|file| file.reports.patch.is_some()) {
+        Some(InputLayout::PastedDiff)
     } else {
         None
     }
+}
+
+fn is_only_pointers(objects: &[&KubeObject], files: &[&InputFile]) -> bool {
+    let has_pointer = files.iter().any(|file| !file.reports.pointers.is_empty());
+    has_pointer && objects.iter().all(|object| object.source == ObjectSource::BareIgnition)
 }
 
 /// Counts the different names among the objects that pass `test`.

@@ -12,6 +12,7 @@ use super::select::{self, FileInterest};
 use super::text::{self, ParsedDocuments, TextEncoding};
 use super::{damage, form, ignition_file, objects, relevance};
 use crate::content::syntax::SyntaxError;
+use crate::logs::joining::config_dump;
 use crate::model::kind::ObjectKind;
 use crate::model::paths;
 use crate::model::tree::JsonTree;
@@ -51,6 +52,12 @@ impl InputFile {
     /// empty, and the documents that mclens goes on to use.
     fn read_documents(&mut self, text: &str, encoding: TextEncoding) -> (StrictManifest, Vec<JsonTree>) {
         let strict = text::parse_documents(text);
+        // The config that a failed Ignition prints is no input. It only holds secrets that an error might quote.
+        if !holds_objects(&strict)
+            && let Some(without_config) = config_dump::without_config_dump(text)
+        {
+            return self.read_documents(&without_config, encoding);
+        }
         let mut usable = match self.parse_as_paste(text, &strict) {
             Some((cleaned_text, pasted)) => {
                 self.is_paste = true;

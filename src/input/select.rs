@@ -2,7 +2,7 @@
 //! matter. The answer is a `FileInterest`.
 
 use crate::model::kind::{API_KINDS, MACHINE_CONFIG_GROUP};
-use crate::model::paths::{extension, file_name};
+use crate::model::paths::{extension, file_name, parent};
 use crate::model::well_known_objects::{OPERATOR_NAMESPACE, USER_NAMESPACE};
 
 const DUMP_DIRECTORY: &str = "cluster-scoped-resources";
@@ -42,7 +42,7 @@ pub enum FileInterest {
     Possible,
     /// The file is read on only if its first bytes show one of the operator's objects.
     Unlikely,
-    /// The file is a log of the daemon, the controller or the operator.
+    /// The file is a log of one of the operator's pods, or of a machine's first boot.
     Log,
     /// The file is not opened.
     Skip,
@@ -118,10 +118,25 @@ pub fn is_operator_log(path: &str) -> bool {
     let name = file_name(path);
     // Rotated logs have a time after their extension, and those of a sosreport have no extension.
     let is_log = name.split('.').skip(1).any(|part| part == "log") || name.starts_with("oc_logs_");
-    let programs = ["machine-config-daemon", "machine-config-controller-", "machine-config-operator-"];
+    let programs =
+        ["machine-config-daemon", "machine-config-controller-", "machine-config-operator-", "machine-config-server-"];
     let is_pod_log =
         is_log && programs.iter().any(|program| path.contains(program)) && !has_directory(path, "kube-rbac-proxy");
     is_pod_log || node_in_log_path(path).is_some()
+}
+
+/// Whether the file lies where a gathering tool puts a journal or a console that may show a machine's first boot.
+pub fn is_boot_log(path: &str) -> bool {
+    const JOURNALS: [&str; 4] = ["journal.log", "bootkube.log", "crio.log", "machine-config-daemon-firstboot.log"];
+    let name = file_name(path).trim_end_matches(".gz");
+    match file_name(parent(path)) {
+        "journals" => JOURNALS.contains(&name),
+        "serial" => extension(name) == "log",
+        _ => matches!(
+            name,
+            "journal.export" | "journal.logs" | "bootkube.logs" | "machine-config-daemon-firstboot_service.log"
+        ),
+    }
 }
 
 /// If the path is that of a log which a daemon saved before a reboot, returns the node's name.
@@ -142,7 +157,7 @@ pub fn classify_path(path: &str) -> FileInterest {
         FileInterest::Skip
     } else if NODE_FILES.contains(&name) {
         FileInterest::Expected
-    } else if name == "bootstrapconfigdiff" {
+    } else if name == "bootstrapconfigdiff" || is_boot_log(path) {
         FileInterest::Log
     } else if let Some((_, rest)) = path.split_once(&format!("{DUMP_DIRECTORY}/")) {
         classify_cluster_scoped(path, rest)
@@ -191,6 +206,10 @@ fn is_wanted_in_namespace(namespace: &str, rest: &str) -> bool {
         return matches!(namespace, USER_NAMESPACE | "kube-system" | OPERATOR_NAMESPACE);
     }
     if rest.starts_with("policy/poddisruptionbudgets") || rest.starts_with("tuned.openshift.io/tuneds") {
+        return true;
+    }
+    // Among these Secrets is the config server's certificate.
+    if namespace == OPERATOR_NAMESPACE && rest.starts_with("core/secrets") {
         return true;
     }
     match (namespace, segments(rest).count()) {

@@ -3,11 +3,12 @@
 //! `find_mentions` searches a short text thoroughly. A `MentionCollector` scans a log of any size, and uses that search
 //! only where a render's name stands beside the words of such a report.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use memchr::memmem;
 
 use super::log::fingerprint;
+use super::log::line::{KlogLine, LogTime};
 use crate::content::terminal;
 use crate::model::names;
 use crate::model::release::ReleaseVersion;
@@ -28,6 +29,17 @@ pub struct MissingRenderMention {
     pub at_install: bool,
     /// The cluster's own render, which newer daemons name too.
     pub in_cluster: Option<String>,
+}
+
+/// The last place at which a file has one message about a missing render.
+#[derive(Clone, Debug)]
+pub struct MentionPlace {
+    /// The name of the missing render.
+    pub name: String,
+    pub node: Option<String>,
+    /// The number of the line. It is `None` for a message outside any log, which no later line can outdate.
+    pub log_line: Option<u64>,
+    pub time: Option<LogTime>,
 }
 
 /// Removes all quotes and white space. They say nothing, since each layer quotes a message again and terminals wrap it
@@ -72,12 +84,15 @@ pub fn find_mentions(text: &str) -> Vec<MissingRenderMention> {
             || after.starts_with("notfound")
             || before.ends_with("missingMachineConfig")
             || before.ends_with("currentconfigonannotation:");
-        if !is_reported_missing {
+        // The config server takes the name from the pool, so its error is a class of its own and no mismatch.
+        let is_from_server = before.contains(&format!("couldnotfetchconfig{name},err:"));
+        if !is_reported_missing || is_from_server {
             continue;
         }
         let other =
             ["andin-clustergeneratedMC", "vsIn-clustergeneratedMC"].iter().find_map(|link| after.strip_prefix(link));
         let node = before.rsplit_once("isreporting:").and_then(|(head, _)| head.rsplit_once("Node"));
+        let node = node.or_else(|| before.rsplit_once("andDegradedReason:")?.0.rsplit_once("DegradedMachine:"));
         mentions.add(MissingRenderMention {
             name: name.to_owned(),
             pool: pool.to_owned(),
@@ -100,13 +115,23 @@ pub fn stated_version(text: &[u8]) -> Option<ReleaseVersion> {
     )
 }
 
+/// A distinct message that reports a missing render, and its last repeat so far.
+struct RepeatedMessage {
+    mentions: Vec<MissingRenderMention>,
+    line: u64,
+    /// The head of that line. It is empty if the message stands outside any log.
+    head: Vec<u8>,
+}
+
 /// Collects each mention once, in the order in which they appear.
 #[derive(Default)]
 pub struct MentionCollector {
     pub found: Vec<MissingRenderMention>,
     known: HashSet<MissingRenderMention>,
-    /// The fingerprints of the messages that were read, so that a repeat costs little.
-    seen_messages: HashSet<u64>,
+    /// The messages that were read, by their fingerprints, so that a repeat costs little.
+    messages: HashMap<u64, RepeatedMessage>,
+    /// The places of the messages that have been taken out of `messages`, by render, node and kind of place.
+    places: HashMap<(String, Option<String>, bool), MentionPlace>,
 }
 
 impl MentionCollector {
@@ -122,39 +147,91 @@ impl MentionCollector {
         }
     }
 
-    /// Adds the mentions in one chunk of a log. `is_in_bootstrap_mode` says that the log is from a node's first start.
-    pub fn scan(&mut self, chunk: &[u8], is_in_bootstrap_mode: bool) {
+    /// Adds the mentions in one chunk of a log, which begins with the line `first_line`. `is_in_bootstrap_mode` says
+    /// that the log is from a node's first start.
+    pub fn scan(&mut self, chunk: &[u8], first_line: u64, is_in_bootstrap_mode: bool) {
+        let mut line = first_line;
+        let mut counted_up_to = 0;
         for start in memmem::find_iter(chunk, b"rendered-") {
             let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.');
             let end = start + chunk[start..].iter().take(WINDOW_BYTES).take_while(is_name_byte).count();
             if !may_report_missing(&chunk[..start], &chunk[end..]) {
                 continue;
             }
+            if self.found.len() >= MOST_MENTIONS {
+                return;
+            }
+            line += memchr::memchr_iter(b'\n', &chunk[counted_up_to..start]).count() as u64;
+            counted_up_to = start;
             let window_start = start.saturating_sub(WINDOW_BYTES);
             let before = &chunk[window_start..start];
             let after = &chunk[end..chunk.len().min(end + WINDOW_BYTES)];
             let line_end = end + memchr::memchr(b'\n', after).unwrap_or(after.len());
             // The header is left out of the fingerprint, since its time differs in every repeat.
             let message_start = window_start + memchr::memrchr2(b'\n', b']', before).map_or(0, |at| at + 1);
-            let key = fingerprint(&chunk[message_start..line_end]) ^ u64::from(is_in_bootstrap_mode);
-            if self.found.len() >= MOST_MENTIONS {
-                return;
+            let head = head_of_message(&chunk[..start]);
+            let circumstances = u64::from(is_in_bootstrap_mode) | u64::from(head.is_empty()) << 1;
+            let key = fingerprint(&chunk[message_start..line_end]) ^ circumstances;
+            if let Some(message) = self.messages.get_mut(&key) {
+                message.line = line;
+                head.clone_into(&mut message.head);
+                continue;
             }
-            let is_new_message = self.seen_messages.insert(key);
-            if is_new_message {
-                let line_start = window_start + memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
-                for mention in find_mentions(&String::from_utf8_lossy(&chunk[line_start..line_end])) {
-                    self.add(MissingRenderMention {
-                        at_install: mention.at_install || is_in_bootstrap_mode,
-                        ..mention
-                    });
-                }
+            let line_start = window_start + memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+            let mut mentions = find_mentions(&String::from_utf8_lossy(&chunk[line_start..line_end]));
+            if head.is_empty() {
+                // The line may be the wrapped end of a message whose start makes it another one.
+                let in_context = find_mentions(&String::from_utf8_lossy(&chunk[window_start..line_end]));
+                mentions.retain(|mention| in_context.iter().any(|other| other.name == mention.name));
             }
-            if self.seen_messages.len() > MOST_MENTIONS {
-                self.seen_messages.clear();
+            for mention in &mentions {
+                let at_install = mention.at_install || is_in_bootstrap_mode;
+                self.add(MissingRenderMention { at_install, ..mention.clone() });
+            }
+            self.messages.insert(key, RepeatedMessage { mentions, line, head: head.to_vec() });
+            if self.messages.len() > MOST_MENTIONS {
+                self.forget_messages();
             }
         }
     }
+
+    /// Empties `messages`, and keeps only the last place of each mention.
+    fn forget_messages(&mut self) {
+        for (_, message) in self.messages.drain() {
+            let log_line = (!message.head.is_empty()).then_some(message.line);
+            for MissingRenderMention { name, node, .. } in message.mentions {
+                let key = (name.clone(), node.clone(), log_line.is_some());
+                if self.places.get(&key).is_none_or(|known| known.log_line < log_line) {
+                    let time = LogTime::from_line_head(&message.head);
+                    self.places.insert(key, MentionPlace { name, node, log_line, time });
+                }
+            }
+        }
+    }
+
+    /// Returns the mentions, and the places at which `scan` last saw them.
+    pub fn finish(mut self) -> (Vec<MissingRenderMention>, Vec<MentionPlace>) {
+        self.forget_messages();
+        (self.found, self.places.into_values().collect())
+    }
+}
+
+/// Returns the head of the log line in which `text` ends, or nothing if that is no log line. The daemon's message goes
+/// on in a second line if it begins with `missing MachineConfig`.
+fn head_of_message(text: &[u8]) -> &[u8] {
+    /// No message of the operator's is longer. The bound keeps a file of one endless line from taking quadratic time.
+    const LONGEST_LINE: usize = 16 << 10;
+    let text = &text[text.len().saturating_sub(LONGEST_LINE)..];
+    let start_of_line = |end: usize| memchr::memrchr(b'\n', &text[..end]).map_or(0, |at| at + 1);
+    let start = start_of_line(text.len());
+    if let Some(line) = KlogLine::parse(&text[start..], &mut 0) {
+        return line.head;
+    }
+    let previous = &text[start_of_line(start.saturating_sub(1))..start];
+    let first_half = KlogLine::parse(previous, &mut 0);
+    first_half
+        .filter(|line| memmem::find(line.message, b"missing MachineConfig").is_some())
+        .map_or(&[], |line| line.head)
 }
 
 /// Whether the bytes before and after a render's name have the words with which a missing render is reported.
@@ -211,7 +288,7 @@ mod tests {
             for filler in ["\n", "x"] {
                 let log = format!("{} \"{NAME}\" not found\n", filler.repeat(padding));
                 let mut mentions = MentionCollector::default();
-                crate::logs::log::visit_chunks(&mut log.as_bytes(), |chunk| mentions.scan(chunk, false)).unwrap();
+                crate::logs::log::visit_chunks(&mut log.as_bytes(), |chunk| mentions.scan(chunk, 1, false)).unwrap();
                 assert_eq!(mentions.found[0].name, NAME);
             }
         }

@@ -30,6 +30,8 @@ pub struct QuotedFailure {
     pub(super) is_incidental: bool,
     /// The daemon has since marked the node as failed for another reason.
     pub(super) is_superseded: bool,
+    /// A later error that only follows from this one.
+    pub(super) consequence: Option<FailureMessage>,
 }
 
 /// Whether `message` says that a render is missing. Such a message is either an incident for `explain` or out of date,
@@ -44,7 +46,7 @@ pub(super) fn unresolved_failures(records: &[JournalRecord<'_>]) -> Vec<QuotedFa
     let verdicts = errors.iter().filter(|error| is_verdict(&error.record));
     let last_verdict = verdicts.reduce(|last, next| if next.record.is_after(&last.record) { next } else { last });
     let quotes = errors.iter().map(|error| {
-        let UnresolvedError { record, failure } = error;
+        let UnresolvedError { record, failure, consequence } = error;
         QuotedFailure {
             failure: FailureMessage { node: record.entry.node.clone().or(failure.node.clone()), ..failure.clone() },
             origin: record.origin(),
@@ -53,6 +55,7 @@ pub(super) fn unresolved_failures(records: &[JournalRecord<'_>]) -> Vec<QuotedFa
             is_named_by_user: record.is_named_by_user,
             is_incidental: !is_verdict(record),
             is_superseded: last_verdict.is_some_and(|verdict| supersedes(verdict, error)),
+            consequence: consequence.clone(),
         }
     });
     quotes.filter(is_trouble).collect()
@@ -89,6 +92,7 @@ pub(super) fn unplaced_failures(bundle: &InputBundle, journal: &NodeJournal<'_>)
             is_named_by_user: *is_named,
             is_incidental: false,
             is_superseded: false,
+            consequence: None,
         })
     });
     pasted.filter(is_trouble).chain(journal.unplaced.iter().flat_map(|records| unresolved_failures(records))).collect()
@@ -133,7 +137,8 @@ pub(super) fn find_causes(
             quotes.push(quote.clone());
         }
     }
-    quotes.retain(|quote| can_cause(quote.failure.class, reported));
+    let has_led_to_it = |quote: &QuotedFailure| quote.consequence.as_ref().is_some_and(|later| later.class == reported);
+    quotes.retain(|quote| can_cause(quote.failure.class, reported) || has_led_to_it(quote));
     // The sort is stable and keeps the oldest first, because the first error of an OS update causes the later ones.
     quotes.sort_by_key(|quote| (quote.failure.class.is_last_resort(), lacks_cause(&quote.failure)));
     let mut chosen: Vec<QuotedFailure> = Vec::new();

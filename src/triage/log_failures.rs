@@ -23,18 +23,37 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
             examine_pool_row(context, row, findings);
         }
     }
+    note_consequence(findings);
 }
 
-/// The failures that still matter and belong to no Node object in the inputs, the most informative first.
+/// Explains an error that the user has seen, and that the report does not blame since it only follows from another.
+fn note_consequence(findings: &mut TriageFindings) {
+    let quotes = findings.troubles.iter().flat_map(|trouble| &trouble.symptoms).flat_map(|symptom| &symptom.evidence);
+    let Some(words) = quotes.filter_map(|quote| quote.consequence.as_ref()?.sign_of_consequence()).next() else {
+        return;
+    };
+    findings.notes.push(format!(
+        "The later error \"{words}\" only follows from this failure, which left a pending OS deployment behind. Once the \
+         cause is fixed, run `rpm-ostree cleanup --pending` on the node. That command alone leads back to the first error."
+    ));
+}
+
+/// The failures that still matter and that no Node object in the inputs accounts for, the most informative first.
 fn candidate_failures(context: &TriageContext<'_>) -> Vec<QuotedFailure> {
     let mut quotes = context.unplaced_failures.clone();
     for node in context.journal.node_names() {
-        if context.survey.node(node).is_some() {
+        let known_node = context.survey.node(node);
+        let records = context.journal.node_records(node);
+        // A Node outranks its logs, but the user must hear if a log that they named disagrees with it.
+        let has_named_log = records.iter().any(|record| record.is_named_by_user);
+        if known_node.is_some_and(|known| known.is_busy() || !has_named_log) {
             continue;
         }
-        for mut quote in evidence::unresolved_failures(context.journal.node_records(node)) {
+        for mut quote in evidence::unresolved_failures(records) {
             quote.failure.node = Some(node.to_owned());
-            quotes.push(quote);
+            if known_node.is_none() || (quote.is_named_by_user && !quote.is_incidental) {
+                quotes.push(quote);
+            }
         }
     }
     quotes.retain(|quote| !quote.is_superseded);

@@ -5,7 +5,8 @@
 //! `builds`, `pools`, `conditions`, `operator`, `disks`, `log_failures` and `upgrade` each examine one kind of evidence,
 //! and add symptoms to [`TriageFindings`].
 //! Their order matters, because each leaves out what an earlier one has reported. The symptoms of one class in one pool
-//! make one [`PoolTrouble`], which `culprit` and `advice` complete. The result is a [`TriageOutcome`].
+//! make one [`PoolTrouble`], which `culprit` and `advice` complete. `joining` adds the machines that fail before they
+//! have a Node. The result is a [`TriageOutcome`].
 
 mod advice;
 mod builds;
@@ -14,6 +15,7 @@ pub mod conditions;
 mod culprit;
 mod disks;
 pub mod evidence;
+pub mod joining;
 mod log_failures;
 mod nodes;
 mod operator;
@@ -69,6 +71,7 @@ pub struct TriageOutcome {
     /// Every condition of the operator's objects that a healthy cluster does not have.
     pub conditions: Vec<UnusualCondition>,
     pub troubles: Vec<PoolTrouble>,
+    pub joining: joining::JoinFindings,
     /// Why "no incident" may not be the whole truth.
     pub caveats: Caveats,
     /// Sentences that are worth reading, but report no fault.
@@ -79,9 +82,9 @@ pub struct TriageOutcome {
 }
 
 impl TriageOutcome {
-    /// Whether anything is wrong: either a render is missing, or there is a trouble.
+    /// Whether anything is wrong: a render is missing, there is a trouble, or a machine cannot join.
     pub fn has_findings(&self, explanation: &Explanation) -> bool {
-        explanation.has_findings() || !self.troubles.is_empty()
+        explanation.has_findings() || !self.troubles.is_empty() || !self.joining.faults.is_empty()
     }
 
     pub fn pools_in(&self, phase: RolloutPhase) -> impl Iterator<Item = &PoolState> {
@@ -153,6 +156,7 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
         operator::examine_progress(&context, operator, &pools, &mut findings);
     }
     let version = upgrade::examine(&context, &pools, &mut findings);
+    let joining = joining::examine(&context, &mut findings);
     nodes::remark_on_resting_nodes(&context, &mut findings);
     // The steps after `pools` may have found a trouble in a pool that looked fine.
     for pool in &mut pools {
@@ -174,6 +178,7 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
         version,
         conditions,
         troubles,
+        joining,
         caveats,
         notes,
         clock: context.clock,

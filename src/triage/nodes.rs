@@ -109,8 +109,9 @@ fn diagnose_failed(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> NodeF
         None => FailureClass::Unclassified,
     };
     let booted_old_os = matches!(class, FailureClass::OsImageMismatch | FailureClass::KargsMissing);
-    let is_vague =
-        reported.as_ref().is_none_or(|failure| failure.class.is_last_resort() || evidence::lacks_cause(failure));
+    let is_vague = reported.as_ref().is_none_or(|failure| {
+        failure.class.is_last_resort() || failure.is_consequence() || evidence::lacks_cause(failure)
+    });
     let mut quotes = Vec::new();
     if booted_old_os || is_vague {
         quotes = evidence::find_causes(context, node, class);

@@ -22,6 +22,7 @@ mod harm;
 mod history;
 mod impact;
 mod inspect;
+mod joining;
 mod layouts;
 mod live;
 mod masking;

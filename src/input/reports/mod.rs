@@ -1,10 +1,14 @@
 //! Collects what a file reports apart from the objects that affect a render: messages, log lines and events.
 //!
 //! `FileReports` holds them for one file. The text is understood by `crate::logs`; this module decides which of its
-//! readers a file is given to. `objects` adds what Events, pods and the like say.
+//! readers a file is given to. `objects` adds what Events, pods and the like say, and `pointer` the configs with which
+//! machines boot. `readers` makes text of the logs that are stored in another form.
 
 pub mod objects;
+pub mod pointer;
+pub(super) mod readers;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -13,17 +17,19 @@ use jiff::Timestamp;
 
 use super::place::FilePlace;
 use super::select::{self, FileInterest};
-use super::text;
-use crate::logs::log::{self, CondensedLog, LogCondenser, LogMessage};
-use crate::logs::mention::{self, MentionCollector, MissingRenderMention};
+use crate::logs::joining::JoinLog;
+use crate::logs::log::{self, CondensedLog, LogMessage};
+use crate::logs::mention::{self, MentionPlace, MissingRenderMention};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::pasted::{PastedFailures, PastedLogLines};
 use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::logs::scanner::{LogKind, LogScanner, ScannedLog};
 use crate::logs::zeros::remove_zeros;
 use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::release::ReleaseVersion;
 use objects::{DisruptionBudget, ScheduledPod};
+use pointer::{PointerConfig, ServerCertificate};
 
 /// A text with no more log lines than this, and no step of an update, is an excerpt in which every line counts.
 const LONGEST_EXCERPT: u64 = 20;
@@ -39,6 +45,8 @@ pub struct FileReports {
     pub origin: Arc<str>,
     /// The renders that the file reports as missing.
     pub mentions: Vec<MissingRenderMention>,
+    /// Where it last does so, which tells whether a later line outdates the report.
+    pub mention_places: Vec<MentionPlace>,
     /// The OpenShift version, if a message states it.
     pub version: Option<ReleaseVersion>,
     pub pasted: PastedFailures,
@@ -46,6 +54,10 @@ pub struct FileReports {
     pub patch: Option<String>,
     /// The steps and errors of a log. Events and the conditions of MachineConfigNodes become entries too.
     pub log: CondensedLog,
+    /// What the file says about machines that have no Node yet.
+    pub joining: JoinLog,
+    pub pointers: Vec<PointerConfig>,
+    pub server_certificate: Option<ServerCertificate>,
     /// The daemon's pod, if the file's path names it.
     pub pod: Option<String>,
     pub pods: Vec<ScheduledPod>,
@@ -65,14 +77,12 @@ impl FileReports {
             FileInterest::Log => 0,
             _ => LONGEST_PASTE,
         };
+        let mut reader = readers::as_utf8(reader)?;
         let mut head = Vec::new();
-        reader.take(head_bytes as u64).read_to_end(&mut head)?;
-        // A pasted text may be wrapped, or in UTF-16, which hides its words from a search for bytes.
-        let decoded = text::decode(&head).map(|(text, _)| text.into_bytes());
-        let text = String::from_utf8_lossy(&remove_zeros(decoded.as_ref().unwrap_or(&head))).into_owned();
-        let mut digest = LogCondenser::default();
-        let mut mentions = MentionCollector::default();
-        mentions.add_text(&text[..text.floor_char_boundary(LONGEST_PASTE)]);
+        (&mut reader).take(head_bytes as u64).read_to_end(&mut head)?;
+        let text = String::from_utf8_lossy(&remove_zeros(&head)).into_owned();
+        let mut scanner = LogScanner::new(log_kind(place));
+        scanner.search_wrapped_text(&text[..text.floor_char_boundary(LONGEST_PASTE)]);
         let mut version = mention::stated_version(text.as_bytes());
         let mut is_first_chunk = true;
         log::visit_chunks(&mut head.as_slice().chain(reader), |chunk| {
@@ -80,27 +90,26 @@ impl FileReports {
                 version = mention::stated_version(&chunk[..chunk.len().min(LONGEST_PASTE / 4)]);
             }
             is_first_chunk = false;
-            digest.feed(chunk);
-            mentions.scan(chunk, digest.is_in_bootstrap_mode);
+            scanner.feed(chunk);
         })?;
-        Ok(Self { mentions: mentions.found, version, ..Self::from_log_and_text(place, digest.finish(), &text) })
+        Ok(Self { version, ..Self::from_log_and_text(place, scanner.finish(), &text) })
     }
 
     /// Reads a text that is in memory whole.
     pub fn from_text(place: &FilePlace, text: &str) -> Self {
         let bytes = remove_zeros(text.as_bytes());
         let text = str::from_utf8(&bytes).unwrap_or(text);
-        let mut digest = LogCondenser::default();
-        digest.feed(text.as_bytes());
+        let mut scanner = LogScanner::new(log_kind(place));
+        scanner.search_wrapped_text(text);
+        scanner.feed(text.as_bytes());
         Self {
-            mentions: mention::find_mentions(text),
             version: mention::stated_version(text.as_bytes()),
             observed_at: if place.file_name() == "timestamp" {
                 text.lines().filter_map(parse_gather_time).max()
             } else {
                 None
             },
-            ..Self::from_log_and_text(place, digest.finish(), text)
+            ..Self::from_log_and_text(place, scanner.finish(), text)
         }
     }
 
@@ -113,15 +122,15 @@ impl FileReports {
         Self::from_text(place, &prose.join("\n"))
     }
 
-    /// Combines a file's digested log with what its `text`, or the start of it, says as a paste.
-    fn from_log_and_text(place: &FilePlace, mut log: CondensedLog, text: &str) -> Self {
+    /// Combines a file's scanned log with what its `text`, or the start of it, says as a paste.
+    fn from_log_and_text(place: &FilePlace, scanned: ScannedLog, text: &str) -> Self {
+        let ScannedLog { condensed: mut log, joining, mentions, mention_places } = scanned;
+        let text = without_lines_about_joining(text, &joining);
         let is_documentation = !place.is_named_by_user() && paths::extension(&place.logical_path) == "md";
-        let is_patch = !is_documentation && may_hold_config_diff(text);
+        let is_patch = !is_documentation && may_hold_config_diff(&text);
         let patch = is_patch.then(|| text[..text.floor_char_boundary(LONGEST_PATCH)].to_owned());
         let is_log = place.interest == FileInterest::Log || log.line_count > LONGEST_EXCERPT || log.has_steps();
-        // A repository's documents may quote an error that nobody has.
-        let may_be_paste = place.is_named_by_user() || matches!(paths::extension(&place.logical_path), "txt" | "log");
-        let text = if may_be_paste { &text[..text.floor_char_boundary(LONGEST_PASTE)] } else { "" };
+        let text = if may_be_paste(place) { &text[..text.floor_char_boundary(LONGEST_PASTE)] } else { "" };
         let is_from_operator = select::is_operator_log(&place.logical_path)
             || place.is_named_by_user()
             || log.has_steps()
@@ -130,11 +139,20 @@ impl FileReports {
             log = CondensedLog::default();
         }
         log.node = select::node_in_log_path(&place.logical_path).map(str::to_owned).or(log.node);
+        let mut pasted =
+            PastedFailures::parse(text, if is_log { PastedLogLines::Skip } else { PastedLogLines::Classify });
+        if joining.shows_first_boot {
+            // The first boot runs the daemon's code, but only a daemon on a node reports a failure to the cluster.
+            pasted.failures.retain(|failure| failure.node.is_some() || failure.text.contains("Marking "));
+        }
         Self {
             origin: place.display_path.clone(),
-            pasted: PastedFailures::parse(text, if is_log { PastedLogLines::Skip } else { PastedLogLines::Classify }),
             pod: select::daemon_pod_in_path(&place.logical_path).filter(|_| log.line_count > 0).map(str::to_owned),
+            mentions,
+            mention_places,
+            pasted,
             log,
+            joining,
             patch,
             ..Self::default()
         }
@@ -147,11 +165,12 @@ impl FileReports {
         }
     }
 
-    /// Whether the file names a missing render, a failure or a pool's state, or tells of an update.
+    /// Whether the file names a missing render, a failure or a pool's state, or tells of an update or a boot.
     pub fn has_operator_messages(&self) -> bool {
         !self.mentions.is_empty()
             || !self.pasted.is_empty()
             || !self.status_objects.is_empty()
+            || !self.joining.is_empty()
             || self.log.entries.iter().any(|entry| is_operator_message(&entry.message))
     }
 
@@ -162,11 +181,41 @@ impl FileReports {
             && self.pasted.is_empty()
             && self.log.line_count == 0
             && self.log.entries.is_empty()
+            && self.joining.is_empty()
+            && self.pointers.is_empty()
+            && self.server_certificate.is_none()
             && self.pods.is_empty()
             && self.budgets.is_empty()
             && self.status_objects.is_empty()
             && self.observed_at.is_none()
     }
+}
+
+/// Whether a failure that the file quotes is one that the user has. A repository's documents may quote any error.
+fn may_be_paste(place: &FilePlace) -> bool {
+    place.is_named_by_user() || matches!(paths::extension(&place.logical_path), "txt" | "log")
+}
+
+fn log_kind(place: &FilePlace) -> LogKind {
+    let path = &place.logical_path;
+    match place.interest {
+        FileInterest::Log if select::is_boot_log(path) => LogKind::Boot,
+        FileInterest::Log if select::daemon_pod_in_path(path).is_some() => LogKind::OperatorOnly,
+        FileInterest::Log if path.contains("machine-config-server") => LogKind::ConfigServer,
+        FileInterest::Log => LogKind::Unknown,
+        _ if may_be_paste(place) => LogKind::Paste,
+        _ => LogKind::OperatorOnly,
+    }
+}
+
+/// Returns `text` with an empty line in the place of each that `joining` has understood. Among those is the config that
+/// a failed Ignition prints.
+fn without_lines_about_joining<'a>(text: &'a str, joining: &JoinLog) -> Cow<'a, str> {
+    if joining.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let lines = text.split_inclusive('\n').zip(1..);
+    Cow::Owned(lines.map(|(line, number)| if joining.has_line(number) { "\n" } else { line }).collect())
 }
 
 /// Parses a line of a must-gather's `timestamp` file, such as `2021-09-14 12:14:04.302057327 +0200 CEST m=+2.02`.

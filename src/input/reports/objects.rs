@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::FileReports;
+use super::pointer::{PointerConfig, ServerCertificate};
 use crate::logs::log::line::LogTime;
 use crate::logs::log::step::{UpdateStep, first_render_name};
 use crate::logs::log::{LogEntry, LogMessage};
@@ -32,7 +33,7 @@ pub struct DisruptionBudget {
     pub health: Option<(i64, i64)>,
 }
 
-/// Adds `object` to `reports` if it is of a kind that tells of updates.
+/// Adds `object` to `reports` if it is of a kind that tells of updates, or of how a machine joins.
 pub(super) fn note_object(object: &KubeObject, reports: &mut FileReports) {
     let is_other_operator_kind = object.kind == ObjectKind::Other && object.identity().0 == MACHINE_CONFIG_GROUP;
     if is_other_operator_kind && status::conditions(object).next().is_some() {
@@ -62,7 +63,15 @@ pub(super) fn note_object(object: &KubeObject, reports: &mut FileReports) {
                 health: number("currentHealthy").zip(number("desiredHealthy")),
             });
         }
-        _ => return,
+        _ => {
+            if let Some(pointer) = PointerConfig::from_object(object) {
+                reports.pointers.push(pointer);
+            } else if let Some(certificate) = ServerCertificate::from_object(object) {
+                reports.server_certificate = Some(certificate);
+            } else {
+                return;
+            }
+        }
     }
     reports.origin = object.file.clone();
 }

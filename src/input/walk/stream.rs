@@ -8,7 +8,7 @@ use crate::input::archive::{self, ArchiveEntry, ArchiveEntryKind, ContainerForma
 use crate::input::file::{InputFile, UnparsedFile};
 use crate::input::place::FilePlace;
 use crate::input::problem::{self, InputProblem, ProblemKind};
-use crate::input::reports::FileReports;
+use crate::input::reports::{FileReports, readers};
 use crate::input::select::{self, FileInterest};
 use crate::input::{relevance, text};
 use crate::logs::zeros;
@@ -170,6 +170,10 @@ impl InputWalker<'_> {
         reader: &mut dyn Read,
         nesting: StreamNesting,
     ) -> io::Result<()> {
+        if readers::is_journal_export(&head) {
+            let mut text = readers::journal_export_as_text(head.as_slice().chain(reader));
+            return self.scan_as_log(place, &[], &mut text, nesting);
+        }
         if has_packed_name(place) && !text::is_text(&head) && !text::may_be_undecodable_manifest(&head) {
             return Err(io::Error::other("is packed or encrypted in a way that mclens does not know; unpack it"));
         }

@@ -3,6 +3,8 @@
 
 use std::mem::discriminant;
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::{HistoryRequest, RenderRole, rollout_order};
 use crate::cluster::journal::JournalRecord;
 use crate::diff::SpecComparison;
@@ -12,9 +14,12 @@ use crate::logs::message::FailureMessage;
 use crate::logs::message::class::FailureClass;
 use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
-use crate::model::object::ObjectLookup;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::status::NodeStatus;
 use crate::update::impact::UpdateImpact;
+
+/// A new node reports its first render within this time, which is too short for an update as well.
+const JOIN_TIME: SignedDuration = SignedDuration::from_mins(10);
 
 /// What a log line or an event says has happened: a step of an update, or a failure.
 #[derive(Clone, Debug)]
@@ -47,9 +52,18 @@ pub struct NodeUpdate {
     pub is_done: bool,
 }
 
+/// A node's first appearance in the cluster.
+pub struct NodeJoin {
+    /// The render with which the node began.
+    pub render: String,
+    pub time: Option<LogTime>,
+}
+
 /// The updates that one node has gone through.
 pub struct NodeTimeline {
     pub node: String,
+    /// When the node joined, if the logs go back that far.
+    pub join: Option<NodeJoin>,
     /// The updates, the oldest first.
     pub updates: Vec<NodeUpdate>,
     /// Some log or event tells of the node.
@@ -60,7 +74,8 @@ impl UpdateEventKind {
     /// Returns `None` for a record that is no news, because it is logged at every start or in every update.
     fn from_record(record: &JournalRecord<'_>) -> Option<Self> {
         match record.step() {
-            Some(UpdateStep::Settled | UpdateStep::Validated | UpdateStep::Ready) => None,
+            Some(UpdateStep::Settled(_) | UpdateStep::Validated | UpdateStep::Ready) => None,
+            Some(UpdateStep::Joined(_) | UpdateStep::CurrentConfig(_) | UpdateStep::Rendered(_)) => None,
             Some(step) => Some(Self::Step(step.clone())),
             None => record.failure().filter(|failure| failure.class != FailureClass::NodeCordoned).map(Self::Failure),
         }
@@ -137,15 +152,57 @@ fn destination(step: &UpdateStep) -> Option<&str> {
     }
 }
 
-/// Splits a node's records, which are in order of time, into updates.
-fn group_into_updates(records: &[JournalRecord<'_>]) -> Vec<NodeUpdate> {
-    let mut updates: Vec<NodeUpdate> = Vec::new();
+/// Finds the node's first join, if the records begin with it. `created` is the creation time of the Node.
+fn find_join(records: &[JournalRecord<'_>], created: Option<Timestamp>) -> Option<NodeJoin> {
+    let mut current = None;
     for record in records {
+        let is_node_new =
+            created.zip(record.dated_time()).is_some_and(|(created, time)| time.duration_since(created) < JOIN_TIME);
+        let first_render = match record.step() {
+            Some(UpdateStep::Joined(render)) => render,
+            Some(UpdateStep::CurrentConfig(render)) => {
+                current = Some(render);
+                continue;
+            }
+            // The controller sees a new node get both annotations at once.
+            Some(UpdateStep::Targeted(render)) if current == Some(render) => render,
+            // An event tells only that the node is done.
+            Some(UpdateStep::Done(render)) if is_node_new => render,
+            Some(step) if destination(step).is_some() => return None,
+            _ => continue,
+        };
+        return Some(NodeJoin { render: first_render.clone(), time: record.first });
+    }
+    None
+}
+
+/// Splits a node's records, which are in order of time, into updates. The steps of its `join` belong to none.
+fn group_into_updates(records: &[JournalRecord<'_>], join: Option<&NodeJoin>) -> Vec<NodeUpdate> {
+    let mut updates: Vec<NodeUpdate> = Vec::new();
+    let first_render = join.map(|join| join.render.as_str());
+    let mut is_joining = join.is_some();
+    for record in records {
+        if let Some(step) = record.step() {
+            let leaves_first_render = destination(step).is_some_and(|render| Some(render) != first_render);
+            // A new layered image is an update that keeps the render.
+            is_joining &= !leaves_first_render && !matches!(step, UpdateStep::Started { .. });
+            if is_joining {
+                continue;
+            }
+            // The daemon may have been restarted, so that its log lacks the line that completes the update.
+            if let UpdateStep::Settled(Some(render)) | UpdateStep::CurrentConfig(render) = step
+                && let Some(last) = updates.last_mut()
+                && last.to.as_ref() == Some(render)
+            {
+                last.is_done = true;
+            }
+        }
         let Some(what) = UpdateEventKind::from_record(record) else { continue };
         let mut update = match updates.pop_if(|last| last.is_continued_by(record.step())) {
             Some(continued) => continued,
             None => {
                 let reached = updates.iter().rfind(|update| update.is_done).and_then(|update| update.to.clone());
+                let reached = reached.or(first_render.map(str::to_owned));
                 NodeUpdate { from: reached, ..NodeUpdate::default() }
             }
         };
@@ -178,7 +235,8 @@ fn apply_node_status(updates: &mut Vec<NodeUpdate>, status: &NodeStatus<'_>) {
 impl HistoryRequest<'_> {
     /// Returns the history of the node with this name, or `None` if no object, log or event knows of it.
     pub fn node_timeline(&self, name: &str) -> Option<NodeTimeline> {
-        let status = self.bundle.objects.find_named(ObjectKind::Node, name).map(NodeStatus::from_node);
+        let node = self.bundle.objects.find_named(ObjectKind::Node, name);
+        let status = node.map(NodeStatus::from_node);
         let mut records = self.journal.node_records(name).to_vec();
         // A daemon's log that the user names along with a node is that node's.
         let is_named_daemon_log =
@@ -188,7 +246,8 @@ impl HistoryRequest<'_> {
         if status.is_none() && records.is_empty() {
             return None;
         }
-        let mut updates = group_into_updates(&records);
+        let join = find_join(&records, node.and_then(KubeObject::creation_time));
+        let mut updates = group_into_updates(&records, join.as_ref());
         if let Some(status) = &status {
             apply_node_status(&mut updates, status);
         }
@@ -207,7 +266,9 @@ impl HistoryRequest<'_> {
             let last = update.events.iter().filter_map(|event| event.time).filter(|time| time.has_year).max();
             self.admits(last.map(|last| last.time), update.comparison.as_ref().unwrap_or(&no_changes))
         });
-        Some(NodeTimeline { node: name.to_owned(), updates, has_records: !records.is_empty() })
+        let join =
+            join.filter(|join| self.admits(join.time.filter(|time| time.has_year).map(|time| time.time), &no_changes));
+        Some(NodeTimeline { node: name.to_owned(), join, updates, has_records: !records.is_empty() })
     }
 
     /// The name of the render that the pool had before the update's new one, at the time of the update.

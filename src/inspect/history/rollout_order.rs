@@ -57,7 +57,9 @@ impl<'a> LoggedUpdate<'a> {
         let time = record.dated_time();
         match record.step()? {
             UpdateStep::Started { from, to } => Some(Self { from: Some(from), to, time }),
-            UpdateStep::Targeted(to) | UpdateStep::Reboot(Some(to)) => Some(Self { from: None, to, time }),
+            UpdateStep::Targeted(to) | UpdateStep::Reboot(Some(to)) | UpdateStep::Joined(to) => {
+                Some(Self { from: None, to, time })
+            }
             _ => None,
         }
     }

@@ -73,7 +73,7 @@ struct DraftEntry {
     line: u64,
 }
 
-/// Takes a log chunk by chunk, and gives its steps and errors at the end.
+/// Takes a log line by line, and gives its steps and errors at the end.
 #[derive(Default)]
 pub struct LogCondenser {
     drafts: Vec<DraftEntry>,
@@ -84,41 +84,28 @@ pub struct LogCondenser {
     log: CondensedLog,
     error_count: usize,
     line_number: u64,
-    /// The offset at which the previous line had its header.
-    header_at: usize,
     /// How many more lines without a header belong to the last draft.
     continuations: u8,
-    last_head: Vec<u8>,
     /// Whether the daemon has said that it runs for the first time on a new node.
     pub is_in_bootstrap_mode: bool,
 }
 
 impl LogCondenser {
-    /// Reads the next part of the log, which should end at the end of a line.
-    pub fn feed(&mut self, chunk: &[u8]) {
-        let mut start = 0;
-        let mut last_head = None;
-        let end_without_newline = (!chunk.is_empty() && !chunk.ends_with(b"\n")).then_some(chunk.len());
-        for end in memchr::memchr_iter(b'\n', chunk).chain(end_without_newline) {
-            let text = &chunk[start..end];
-            start = end + 1;
-            self.line_number += 1;
-            let Some(line) = KlogLine::parse(text, &mut self.header_at) else {
-                if self.continuations > 0 {
-                    self.append_continuation(text);
-                }
-                continue;
-            };
-            self.continuations = 0;
-            last_head = Some(line.head);
-            self.log.line_count += 1;
-            match step::classify_line(line.message) {
-                None if line.is_info => {}
-                lead => self.record_line(line, lead.unwrap_or(LogLineKind::Error)),
+    /// Reads the next line of the log. `header` is that line split at its header, if it has one.
+    #[inline]
+    pub fn add_line(&mut self, number: u64, text: &[u8], header: Option<KlogLine<'_>>) {
+        let Some(line) = header else {
+            if self.continuations > 0 {
+                self.append_continuation(text);
             }
-        }
-        if let Some(head) = last_head {
-            head.clone_into(&mut self.last_head);
+            return;
+        };
+        self.line_number = number;
+        self.continuations = 0;
+        self.log.line_count += 1;
+        match step::classify_line(line.unquoted_message()) {
+            None if line.is_info => {}
+            lead => self.record_line(line, lead.unwrap_or(LogLineKind::Error)),
         }
     }
 
@@ -136,7 +123,8 @@ impl LogCondenser {
         if source.starts_with(b"reflector.go") || source.starts_with(b"leaderelection.go") {
             return;
         }
-        let message = &line.message[..line.message.len().min(LONGEST_MESSAGE)];
+        let message = line.unquoted_message();
+        let message = &message[..message.len().min(LONGEST_MESSAGE)];
         let message = String::from_utf8_lossy(message.trim_ascii_end());
         let Some((parsed, node)) = self.interpret(&message, lead, line) else { return };
         self.log.is_from_controller |= source.windows(14).any(|part| part == b"_controller.go");
@@ -196,7 +184,7 @@ impl LogCondenser {
             }
             LogLineKind::NodeName => {
                 if let Some(node) = step::daemon_node_name(message) {
-                    self.log.node = Some(node.to_owned());
+                    self.switch_to_node(node);
                 }
                 None
             }
@@ -204,6 +192,19 @@ impl LogCondenser {
                 self.is_in_bootstrap_mode = true;
                 None
             }
+        }
+    }
+
+    /// Notes on which node the daemon runs. Someone may have saved the logs of several daemons in one file, and one
+    /// node's success says nothing of another's error.
+    fn switch_to_node(&mut self, node: &str) {
+        let previous = self.log.node.replace(node.to_owned());
+        if previous.as_deref().is_none_or(|previous| previous == node) {
+            return;
+        }
+        self.open_drafts.clear();
+        for draft in self.drafts.iter_mut().rev().take_while(|draft| draft.node.is_none()) {
+            draft.node.clone_from(&previous);
         }
     }
 
@@ -266,9 +267,10 @@ impl LogCondenser {
         self.error_count = self.drafts.iter().filter(|draft| !draft.is_step()).count();
     }
 
-    pub fn finish(self) -> CondensedLog {
+    /// Returns the log, whose last line was logged at `end`.
+    pub fn finish(self, end: Option<LogTime>) -> CondensedLog {
         let entries = self.drafts.into_iter().map(DraftEntry::into_entry).collect();
-        CondensedLog { entries, end: LogTime::from_line_head(&self.last_head), ..self.log }
+        CondensedLog { entries, end, ..self.log }
     }
 }
 

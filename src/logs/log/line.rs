@@ -67,6 +67,15 @@ impl<'a> KlogLine<'a> {
         let message = message.strip_prefix(b" ").unwrap_or(message);
         Some(Self { head: &line[..end], is_info: line[*header_at] == b'I', message })
     }
+
+    /// Returns the message without the quotes that newer daemons put around what they also send to the journal.
+    #[inline]
+    pub fn unquoted_message(&self) -> &'a [u8] {
+        match self.message {
+            [b'"', rest @ ..] if self.is_info => rest.trim_ascii_end().strip_suffix(b"\"").unwrap_or(rest),
+            message => message,
+        }
+    }
 }
 
 /// Takes the time and the stream's name that the collector has added off a line that has no header.
@@ -101,6 +110,24 @@ impl LogTime {
         let number = |from: usize| str::from_utf8(&head[at + from..at + from + 2]).ok()?.parse::<i8>().ok();
         let time = DateTime::new(ANY_YEAR, number(1)?, number(3)?, number(6)?, number(9)?, number(12)?, 0).ok()?;
         Some(Self { time: TimeZone::UTC.to_timestamp(time).ok()?, has_year: false })
+    }
+
+    /// Reads the time with which a line of the journal begins, such as `May 04 09:20:06` or `2026-05-04T09:20:06+0000`.
+    pub fn from_journal_prefix(prefix: &str) -> Option<Self> {
+        let words: Vec<&str> = prefix.split_whitespace().collect();
+        if let Some(time) = words.iter().find_map(|word| word.parse().ok()) {
+            return Some(Self::exact(time));
+        }
+        let time = words.array_windows().find_map(|[month, day, clock]| {
+            DateTime::strptime("%Y %b %d %T", format!("{ANY_YEAR} {month} {day} {}", clock.get(..8)?)).ok()
+        })?;
+        Some(Self { time: TimeZone::UTC.to_timestamp(time).ok()?, has_year: false })
+    }
+
+    /// Returns how long after `earlier` this is. A time without a year is taken to lie near the other.
+    pub fn duration_since(self, earlier: Self) -> SignedDuration {
+        let own = self.with_year_near(Some(earlier.time));
+        own.time.duration_since(earlier.with_year_near(Some(own.time)).time)
     }
 
     /// If the year is unknown, picks the one that puts the time nearest to `reference`.

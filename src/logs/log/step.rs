@@ -1,8 +1,17 @@
 //! Recognises the steps of a node's update in the messages of the daemon and the controller.
 
+/// The name that the daemon gives to the config of a machine that has none yet.
+pub const EMPTY_CONFIG: &str = "mco-empty-mc";
+
 /// A step in the update of one node. The strings are the names of renders.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum UpdateStep {
+    /// The machine is new, and begins with this render. That is no update.
+    Joined(String),
+    /// The controller sees that the node's current config is this render.
+    CurrentConfig(String),
+    /// The controller has made this render. The step is the pool's, and no node's.
+    Rendered(String),
     /// The controller has set the node's desired config.
     Targeted(String),
     Started {
@@ -20,8 +29,8 @@ pub enum UpdateStep {
     Validated,
     /// The update to this render is complete.
     Done(String),
-    /// The daemon has started, and has nothing to do.
-    Settled,
+    /// The daemon has nothing to do, on this render if the line names one.
+    Settled(Option<String>),
     /// The controller sees the node in service again.
     Ready,
 }
@@ -48,7 +57,11 @@ pub enum LogLineKind {
 pub fn classify_line(message: &[u8]) -> Option<LogLineKind> {
     let starts = |leads: &[&str]| leads.iter().any(|lead| message.starts_with(lead.as_bytes()));
     Some(match message.first()? {
-        b'S' if starts(&["Starting update from "]) => LogLineKind::Step,
+        b'S' if starts(&["Starting update from ", "Setting initial node config"]) => LogLineKind::Step,
+        b'S' if starts(&["Starting to manage node: "]) => LogLineKind::NodeName,
+        b'C' if starts(&["Checking Reconcilable for config "]) => LogLineKind::Step,
+        b'R' if starts(&["Running: rpm-ostree rebase "]) => LogLineKind::Step,
+        b'G' if starts(&["Generated machineconfig "]) => LogLineKind::Step,
         b'U' if starts(&["Update prepared; ", "Updating OS to ", "Update completed for config "]) => LogLineKind::Step,
         b'd' if starts(&["drain complete", "drain is already completed"]) => LogLineKind::Step,
         b'C' if starts(&["Changes do not require drain", "Completing pending", "Completing update"]) => {
@@ -83,16 +96,25 @@ pub fn first_render_name(text: &str) -> Option<String> {
 impl UpdateStep {
     pub fn from_daemon_message(message: &str) -> Option<Self> {
         let starts = |leads: &[&str]| leads.iter().any(|lead| message.starts_with(lead));
-        if starts(&["Starting update from "]) {
+        // An update to a layered image logs only the second of these.
+        if starts(&["Starting update from ", "Checking Reconcilable for config "]) {
             let (from, to) = message.split_once(" to ")?;
-            Some(Self::Started { from: first_render_name(from)?, to: first_render_name(to)? })
+            let to = first_render_name(to)?;
+            if from.ends_with(EMPTY_CONFIG) {
+                return Some(Self::Joined(to));
+            }
+            Some(Self::Started { from: first_render_name(from)?, to })
+        } else if starts(&["Setting initial node config"]) {
+            first_render_name(message).map(Self::Joined)
+        } else if starts(&["Generated machineconfig "]) {
+            first_render_name(message).map(Self::Rendered)
         } else if starts(&["Update prepared; "]) {
             Some(Self::DrainBegun)
         } else if starts(&["drain complete", "drain is already completed"]) {
             Some(Self::DrainEnded)
         } else if starts(&["Changes do not require drain", "Drain not required"]) {
             Some(Self::NoDrain)
-        } else if starts(&["Updating OS to "]) {
+        } else if starts(&["Updating OS to ", "Running: rpm-ostree rebase "]) {
             Some(Self::OsUpdate)
         } else if starts(&["initiating reboot"]) {
             Some(Self::Reboot(first_render_name(message)))
@@ -103,7 +125,7 @@ impl UpdateStep {
         } else if starts(&["Completing ", "Update completed for config "]) {
             first_render_name(message).map(Self::Done)
         } else if starts(&["In desired "]) {
-            Some(Self::Settled)
+            Some(Self::Settled(first_render_name(message)))
         } else {
             None
         }
@@ -121,6 +143,10 @@ impl UpdateStep {
             first_render_name(words).map(Self::Done)
         } else if words.contains("/desiredConfig = ") {
             first_render_name(words).map(Self::Targeted)
+        } else if words.contains("/currentConfig = ") {
+            first_render_name(words).map(Self::CurrentConfig)
+        } else if words.ends_with("/state = Done") {
+            Some(Self::Settled(None))
         } else {
             None
         }
@@ -128,7 +154,17 @@ impl UpdateStep {
 
     /// Whether the update is over, so that the same words afterwards are about another.
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Done(_) | Self::Settled)
+        matches!(self, Self::Done(_) | Self::Settled(_))
+    }
+
+    /// Returns the render that the cluster must have had for this step to be logged. A new node names its first render
+    /// whether or not the cluster has it.
+    pub fn existing_render(&self) -> Option<&str> {
+        match self {
+            Self::Rendered(render) | Self::Done(render) | Self::Settled(Some(render)) => Some(render),
+            Self::Started { to, .. } => Some(to),
+            _ => None,
+        }
     }
 }
 
@@ -140,6 +176,9 @@ pub fn split_node_message(message: &str) -> Option<(&str, &str)> {
 
 /// Returns the node's name from the message in which a starting daemon says where it runs.
 pub fn daemon_node_name(message: &str) -> Option<&str> {
+    if let Some(node) = message.strip_prefix("Starting to manage node: ") {
+        return node.split_whitespace().next();
+    }
     let (node, rest) = message.strip_prefix("Node ")?.split_once(' ')?;
     (rest.starts_with("is not labeled") || rest.starts_with("is part of the control plane")).then_some(node)
 }

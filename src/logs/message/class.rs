@@ -3,8 +3,8 @@
 
 /// Defines the enum of classes from rows of a variant, its id and its headline.
 macro_rules! classes {
-    (enum $enum_name:ident; $($name:ident $id:literal $headline:literal,)*) => {
-        /// The kind of failure that holds up a node or a pool.
+    ($(#[$doc:meta])* enum $enum_name:ident; $($name:ident $id:literal $headline:literal,)*) => {
+        $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum $enum_name {
             $($name,)*
@@ -29,7 +29,10 @@ macro_rules! classes {
     };
 }
 
+pub(in crate::logs) use classes;
+
 classes! {
+    /// The kind of failure that holds up a node or a pool.
     enum FailureClass;
 
     DiskDrift "disk-drift" "a file on the disk has drifted from the node's config",

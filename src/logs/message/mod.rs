@@ -1,9 +1,10 @@
 //! Understands the operator's failure messages: what kind of failure each reports, and what it is about.
 //!
 //! A `FailureMessage` is one error. `quoting` takes off its layers of quotes, `rules` gives it a `FailureClass`, and
-//! `subject` finds its `FailureSubject`s, such as a path or a pod. `pasted` and `tables` find such errors in text that
-//! someone has pasted.
+//! `subject` finds its `FailureSubject`s, such as a path or a pod. `pasted`, `boundaries` and `tables` find such errors
+//! in text that someone has pasted.
 
+mod boundaries;
 pub mod class;
 pub mod pasted;
 mod quoting;
@@ -79,6 +80,16 @@ impl FailureMessage {
     /// Returns the render with which the daemon compared its disk, if the message names it.
     pub fn validated_render(&self) -> Option<String> {
         first_render_name(self.text.for_parsing().split_once("validating against")?.1)
+    }
+
+    /// Whether the error arises only because an earlier attempt failed, and left its OS deployment behind.
+    pub fn is_consequence(&self) -> bool {
+        self.sign_of_consequence().is_some()
+    }
+
+    /// Returns the words by which rpm-ostree says that it has already been asked for the same change.
+    pub fn sign_of_consequence(&self) -> Option<&'static str> {
+        ["Old and new refs are equal", "is already requested"].into_iter().find(|words| self.text.contains(words))
     }
 
     /// Whether the two report one fault, on whichever nodes.

@@ -8,7 +8,7 @@ use super::class::FailureClass;
 use super::rules::WRAPPER_PHRASES;
 use super::tables::{self, PoolRow};
 use super::words::SearchableMessage;
-use super::{FailureMessage, MessageAuthor, quoting};
+use super::{FailureMessage, MessageAuthor, boundaries, quoting};
 use crate::content::terminal;
 use crate::logs::log::line::KlogLine;
 
@@ -211,6 +211,8 @@ struct RecordSplitter<'a> {
     log_lines: PastedLogLines,
     records: Vec<PastedRecord<'a>>,
     pools: Vec<PoolRow>,
+    /// The nodes whose last row in `oc get nodes` says NotReady.
+    nodes_not_ready: Vec<&'a str>,
     /// Whether no separator has come since the last line of the last record.
     is_record_open: bool,
     /// The name of the object that is being described.
@@ -225,7 +227,24 @@ impl<'a> RecordSplitter<'a> {
             return;
         }
         let width = pasted_line.chars().count();
-        if let Some(row) = tables::parse_pool_row(line) {
+        // A log line keeps its own end, whatever its message quotes.
+        let is_log_line = KlogLine::parse(line.as_bytes(), &mut 0).is_some();
+        let parts = if is_log_line { vec![line] } else { boundaries::split_joined_lines(line) };
+        let is_indented = pasted_line.starts_with("    ");
+        for part in parts {
+            self.add_part(part, width, is_indented);
+        }
+    }
+
+    /// Adds a line, or one of several lines that were pasted as one. `width` is that of the line as it was pasted.
+    fn add_part(&mut self, line: &'a str, width: usize, is_indented: bool) {
+        if let Some(row) = tables::parse_node_row(line) {
+            self.nodes_not_ready.retain(|name| *name != row.name);
+            if !row.is_ready {
+                self.nodes_not_ready.push(row.name);
+            }
+            self.begin_record(RecordKind::Irrelevant, "", width);
+        } else if let Some(row) = tables::parse_pool_row(line) {
             self.pools.retain(|other| other.name != row.name);
             self.pools.push(row);
             self.begin_record(RecordKind::Irrelevant, "", width);
@@ -241,11 +260,13 @@ impl<'a> RecordSplitter<'a> {
             self.begin_record(kind, &line[line.len() - logged.message.len()..], width);
         } else if let Some((key, value)) = split_field(line) {
             // A name that is indented further belongs to something inside the object.
-            if key == "name" && !pasted_line.starts_with("    ") {
+            if key == "name" && !is_indented {
                 self.object = Some(value.trim().trim_matches(['"', ',']));
             }
             let kind = if key == NODE_REASON { RecordKind::NodeReason } else { RecordKind::Prose };
             self.begin_record(kind, value, width);
+        } else if boundaries::begins_output(line) {
+            self.begin_record(RecordKind::Prose, line, width);
         } else if let Some(record) = self.record_continued_by(line) {
             record.lines.push(line);
             record.widths.push(width);
@@ -283,7 +304,14 @@ impl PastedFailures {
                 if describes_pools && let Some(pool) = record.object {
                     failure.pool = Some(pool.to_owned());
                 }
-                failures.push(failure);
+                // The operator says only that some node is down, and a table beside its message says which.
+                let lacks_node = failure.class == FailureClass::NodeNotReady && failure.node.is_none();
+                if lacks_node && !splitter.nodes_not_ready.is_empty() {
+                    let nodes = splitter.nodes_not_ready.iter().map(|node| Some((*node).to_owned()));
+                    failures.extend(nodes.map(|node| FailureMessage { node, ..failure.clone() }));
+                } else {
+                    failures.push(failure);
+                }
             }
         }
         Self { failures, pools: splitter.pools }

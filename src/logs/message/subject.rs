@@ -1,11 +1,9 @@
 //! Finds the things that a failure message is about: its paths, units, pods and images, and its node and pool.
 
 use std::fmt;
-use std::sync::OnceLock;
-
-use regex_lite::{Regex, RegexBuilder};
 
 use super::class::FailureClass;
+use crate::logs::pattern::LazyPattern;
 use crate::model::paths;
 use crate::model::words::distinct;
 
@@ -69,29 +67,6 @@ pub struct FailureSubject {
 impl fmt::Display for FailureSubject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.role.noun(), self.name)
-    }
-}
-
-/// A pattern that is compiled when first used. A space in it is any white space, and case is ignored.
-struct LazyPattern {
-    source: &'static str,
-    compiled: OnceLock<Option<Regex>>,
-}
-
-impl LazyPattern {
-    const fn new(source: &'static str) -> Self {
-        Self { source, compiled: OnceLock::new() }
-    }
-
-    /// Returns, for each match, the groups that took part in it.
-    fn groups<'a>(&self, text: &'a str) -> Vec<Vec<&'a str>> {
-        let compile = || RegexBuilder::new(&self.source.replace(' ', r"\s+")).case_insensitive(true).build().ok();
-        let matches = self.compiled.get_or_init(compile).iter().flat_map(|regex| regex.captures_iter(text));
-        matches.map(|groups| groups.iter().skip(1).flatten().map(|group| group.as_str()).collect()).collect()
-    }
-
-    fn first_group(&self, text: &str) -> Option<String> {
-        Some((*self.groups(text).first()?.first()?).to_owned())
     }
 }
 
@@ -220,7 +195,6 @@ pub(super) fn find_pool(message: &str) -> Option<String> {
 #[test]
 fn every_pattern_compiles() {
     for SubjectPattern { pattern, .. } in &SUBJECT_PATTERNS {
-        pattern.groups("");
-        assert!(pattern.compiled.get().unwrap().is_some(), "{}", pattern.source);
+        assert!(pattern.regex().is_some());
     }
 }

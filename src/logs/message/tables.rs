@@ -1,4 +1,4 @@
-//! Parses the rows of `oc get mcp` and `oc get co`, as people paste them.
+//! Parses the rows of `oc get mcp`, `oc get co` and `oc get nodes`, as people paste them.
 
 use crate::model::names::RenderName;
 
@@ -29,7 +29,13 @@ pub struct OperatorRow<'a> {
     pub message: &'a str,
 }
 
-/// The columns that both tables have.
+/// One row of `oc get nodes`.
+pub struct NodeRow<'a> {
+    pub name: &'a str,
+    pub is_ready: bool,
+}
+
+/// The columns that the tables of pools and of operators both have.
 struct StatusColumns<'a> {
     name: &'a str,
     /// A pool's render or an operator's version. The column may be empty.
@@ -80,4 +86,12 @@ pub fn parse_operator_row(line: &str) -> Option<OperatorRow<'_>> {
         message = message.trim_start().split_once(' ').map_or("", |(_, rest)| rest);
     }
     Some(OperatorRow { name, is_failing: available == "False" || degraded == "True", message: message.trim() })
+}
+
+pub fn parse_node_row(line: &str) -> Option<NodeRow<'_>> {
+    let words: Vec<&str> = line.split_whitespace().take(5).collect();
+    let [name, status, _roles, _age, version] = words[..] else { return None };
+    let readiness = status.split(',').next()?;
+    let is_node = matches!(readiness, "Ready" | "NotReady") && version.starts_with("v1.");
+    is_node.then(|| NodeRow { name: name.trim_start_matches("node/"), is_ready: readiness == "Ready" })
 }

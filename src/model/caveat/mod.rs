@@ -6,6 +6,7 @@
 
 mod change;
 mod drift;
+mod joining;
 mod open_question;
 mod reason;
 mod simulation;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 pub use change::{ChangeObstacle, ChangeRemark, PathVersions, SourceLanguage, UnjudgedChange};
 pub use drift::DriftObstacle;
+pub use joining::{JoinDoubt, JoinQuestion, PointerDoubt};
 pub use open_question::OpenQuestion;
 pub use reason::{CaveatReason, PolicyReach, ReasonId, ReleaseAnswer, VerifyObstacle};
 pub use simulation::{

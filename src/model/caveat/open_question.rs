@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::JoinQuestion;
+
 /// Something that may be a fault, and that the inputs do not decide.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum OpenQuestion {
@@ -40,6 +42,7 @@ pub enum OpenQuestion {
     },
     /// The operator is Progressing while no control-plane pool moves, and the inputs do not show since when.
     OperatorProgressUndated,
+    Joining(JoinQuestion),
     NoNodes,
     /// The inputs hold messages without a failure, and no nodes or pools.
     OnlyHarmlessMessages,

@@ -5,6 +5,7 @@
 
 mod change;
 mod drift;
+mod joining;
 mod open_question;
 mod simulation;
 mod tuning;

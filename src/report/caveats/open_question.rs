@@ -52,6 +52,7 @@ pub(super) fn wording(question: &OpenQuestion) -> CaveatWording {
             "the operator is Progressing while no control-plane node updates, and the inputs do not show since when",
         )
         .with_remedy("add a must-gather, or pass --cluster"),
+        Joining(question) => super::joining::wording(question),
         NoNodes => say("the inputs hold no nodes, and a pool can be stuck with no condition to show it")
             .with_remedy("add `oc get nodes -o yaml`"),
         OnlyHarmlessMessages => say("no failure stands in the messages at hand, but the inputs hold no nodes or pools")

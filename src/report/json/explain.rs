@@ -74,8 +74,15 @@ impl From<&ExplainReport<'_>> for ExplainJson {
             investigation: InvestigationJson::from_trouble(trouble.class.headline(), &trouble.advice.action),
             trouble: trouble.into(),
         });
+        let joining = triage.joining.faults.iter().map(|fault| IncidentJson {
+            kind: IncidentKindJson::Other,
+            pool: fault.pool.clone(),
+            nodes: fault.machines.clone(),
+            investigation: InvestigationJson::from_trouble(&fault.cause, &fault.advice.action),
+            trouble: fault.into(),
+        });
         Self {
-            incidents: missing.chain(others).collect(),
+            incidents: missing.chain(joining).chain(others).collect(),
             doubts: triage.caveats.iter().map(|caveat| wording(&caveat.reason).sentences()).collect(),
             extras: ExplainExtrasJson::from_explanation(report.explanation),
             pools: convert_all(&triage.pools),

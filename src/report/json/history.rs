@@ -56,8 +56,19 @@ struct TimelineRenderJson {
 #[schemars(rename = "NodeHistory")]
 struct NodeHistoryJson {
     name: String,
+    /// The node's first appearance in the cluster, which is no update. It is null unless the logs go back that far.
+    joined: Option<NodeJoinJson>,
     /// The updates, the oldest first.
     updates: Vec<NodeUpdateJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Join")]
+struct NodeJoinJson {
+    /// The render with which the node began.
+    render: String,
+    /// It is null if the time or its year is unknown.
+    time: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -117,7 +128,7 @@ impl From<&node::UpdateEvent> for UpdateEventJson {
             time: event.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time.to_string()),
             kind,
             count: event.count,
-            class: failure.map(|failure| FailureClassJson(failure.class)),
+            class: failure.map(|failure| FailureClassJson(failure.class.id())),
             message: failure.map(|failure| failure.text.to_string()),
         }
     }
@@ -134,7 +145,8 @@ impl From<&UpdateStep> for UpdateEventKindJson {
             UpdateStep::OsUpdate => Self::OsUpdate,
             UpdateStep::Reboot(_) => Self::Reboot,
             UpdateStep::NoReboot => Self::NoReboot,
-            UpdateStep::Done(_) | UpdateStep::Validated | UpdateStep::Settled | UpdateStep::Ready => Self::Done,
+            // Of the other steps, a node's history holds only the one that completes an update.
+            _ => Self::Done,
         }
     }
 }
@@ -156,7 +168,11 @@ impl From<&node::NodeUpdate> for NodeUpdateJson {
 
 impl From<&node::NodeTimeline> for HistoryJson {
     fn from(history: &node::NodeTimeline) -> Self {
-        let node = NodeHistoryJson { name: history.node.clone(), updates: convert_all(&history.updates) };
+        let joined = history.join.as_ref().map(|join| NodeJoinJson {
+            render: join.render.clone(),
+            time: join.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time.to_string()),
+        });
+        let node = NodeHistoryJson { name: history.node.clone(), joined, updates: convert_all(&history.updates) };
         Self { pools: Vec::new(), node: Some(node) }
     }
 }

@@ -8,16 +8,18 @@ use serde::{Serialize, Serializer};
 
 use super::common::{ChangeJson, convert_all, mirror_enum};
 use crate::content::secrets::mark_as_input;
+use crate::logs::joining::class::JoinClass;
 use crate::logs::message::class;
+use crate::model::words::distinct;
 use crate::report::views::trouble::shown_name;
-use crate::triage::{conditions, evidence, state, trouble, upgrade};
+use crate::triage::{conditions, evidence, joining, state, trouble, upgrade};
 
 /// A failure class, which is written as its id. The schema lists all ids.
-pub struct FailureClassJson(pub class::FailureClass);
+pub struct FailureClassJson(pub &'static str);
 
 impl Serialize for FailureClassJson {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.0.id())
+        serializer.serialize_str(self.0)
     }
 }
 
@@ -27,7 +29,9 @@ impl JsonSchema for FailureClassJson {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "enum": class::FailureClass::ALL.iter().map(|class| class.id()).collect::<Vec<_>>()})
+        let of_pools = class::FailureClass::ALL.iter().map(|class| class.id());
+        let of_joining = JoinClass::ALL.iter().map(|class| class.id());
+        json_schema!({"type": "string", "enum": distinct(of_pools.chain(of_joining))})
     }
 }
 
@@ -42,6 +46,7 @@ enum TroubleReasonJson {
     Irreconcilable,
     Drain,
     OsUpdate,
+    Joining,
     Unclassified,
 }
 
@@ -85,7 +90,7 @@ pub struct TroubleJson {
     fix: Option<RepairAdviceJson>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 #[schemars(rename = "Symptom")]
 struct SymptomJson {
     node: Option<String>,
@@ -201,7 +206,7 @@ impl From<&trouble::PoolTrouble> for TroubleJson {
         let advice = trouble.advice.clone();
         Self {
             reason: Some(trouble.class.into()),
-            class: Some(FailureClassJson(trouble.class)),
+            class: Some(FailureClassJson(trouble.class.id())),
             message: symptoms.first().and_then(|first| first.message.clone().or(first.observed.clone())),
             symptoms,
             culprits: convert_all(&trouble.culprits),
@@ -212,6 +217,38 @@ impl From<&trouble::PoolTrouble> for TroubleJson {
                 changes: convert_all(&update.changes),
             }),
             fix: Some(RepairAdviceJson { action: advice.action, commands: advice.commands, risk: advice.risk }),
+        }
+    }
+}
+
+impl From<&joining::JoinEvidence> for SymptomJson {
+    fn from(evidence: &joining::JoinEvidence) -> Self {
+        let message = evidence.message.text.to_string();
+        let quote = QuotedFailureJson {
+            place: evidence.origin.to_string(),
+            time: format_time(evidence.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time)),
+            count: evidence.count,
+            message: message.clone(),
+        };
+        Self { node: evidence.machine.clone(), message: Some(message), evidence: vec![quote], ..Self::default() }
+    }
+}
+
+impl From<&joining::JoinFault> for TroubleJson {
+    fn from(fault: &joining::JoinFault) -> Self {
+        let mut symptoms: Vec<SymptomJson> = convert_all(&fault.evidence);
+        if symptoms.is_empty() {
+            symptoms.push(SymptomJson { observed: Some(fault.cause.clone()), ..SymptomJson::default() });
+        }
+        let advice = fault.advice.clone();
+        Self {
+            reason: Some(TroubleReasonJson::Joining),
+            class: Some(FailureClassJson(fault.class.id())),
+            message: symptoms.first().and_then(|first| first.message.clone().or(first.observed.clone())),
+            symptoms,
+            culprits: convert_all(&fault.culprits),
+            fix: Some(RepairAdviceJson { action: advice.action, commands: advice.commands, risk: advice.risk }),
+            ..Self::default()
         }
     }
 }

@@ -3,6 +3,7 @@
 
 use super::changes::ChangeLimits;
 use super::incident::IncidentWriter;
+use super::joining::{self, JoinLayout};
 use super::state;
 use super::stuck::{self, StuckLayout};
 use super::trouble::TroubleLimits;
@@ -39,6 +40,10 @@ impl ExplainLayout {
         trouble_limits: TroubleLimits::ALL,
         nodes: usize::MAX,
     };
+
+    fn joining(self) -> JoinLayout {
+        JoinLayout { faults: self.troubles, limits: self.trouble_limits }
+    }
 
     /// The layouts to try in a terminal, from the fullest to the barest.
     fn for_terminal() -> [Self; 10] {
@@ -110,6 +115,7 @@ impl ExplainReport<'_> {
             recover_command: &self.recover_command,
         };
         incident_writer.write_all(&mut page, explanation, layout.changes, layout.change_limits);
+        joining::write_faults(&mut page, &triage.joining.faults, layout.joining(), self.secrets);
         // Beside a missing render, the state is told only where something else is wrong too.
         if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
             let ExplainLayout { troubles, trouble_limits, nodes, .. } = layout;
@@ -150,6 +156,7 @@ impl ExplainReport<'_> {
         let mut caveats = self.caveat_sentences().chain(skipped);
         let is_one_line = state::is_plain(triage)
             && triage.notes.is_empty()
+            && triage.joining.suspicions.is_empty()
             && triage.caveats.iter().len() + usize::from(self.is_partial) <= 1;
         let release = self
             .detected
@@ -166,6 +173,7 @@ impl ExplainReport<'_> {
             ),
         });
         if !is_one_line {
+            joining::write_suspicions(&mut page, &triage.joining.suspicions, layout.joining(), self.secrets);
             page.gap();
             state::write(&mut page, triage, layout.nodes, self.secrets);
             page.gap();

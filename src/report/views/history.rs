@@ -105,6 +105,11 @@ pub fn node_page(
             format!("Cannot tell: no log or event at hand is of {}. A must-gather has both.", history.node),
         )
     });
+    if let Some(join) = &history.join {
+        page.gap();
+        let time = join.time.map(|time| format!(" at {}", super::format_log_time(Some(time)))).unwrap_or_default();
+        page.paragraph(TextTone::Plain, "", format!("It joined the cluster{time}, with {}.", join.render));
+    }
     let most_characters = if is_brief { 200 } else { usize::MAX };
     for update in &history.updates {
         page.gap();
@@ -165,6 +170,10 @@ fn describe_step(step: &UpdateStep) -> &'static str {
         UpdateStep::Reboot(_) => "reboot",
         UpdateStep::NoReboot => "applied without a reboot",
         UpdateStep::Done(_) => "done",
-        UpdateStep::Validated | UpdateStep::Settled | UpdateStep::Ready => "in service",
+        UpdateStep::Joined(_) => "joined",
+        UpdateStep::Rendered(_) => "rendered",
+        UpdateStep::Validated | UpdateStep::Settled(_) | UpdateStep::CurrentConfig(_) | UpdateStep::Ready => {
+            "in service"
+        }
     }
 }

@@ -1,5 +1,5 @@
 //! This module lays out each command's result for people to read, as a [`ReportPage`]. Most commands have a file of
-//! their own name. `changes` shows the changes between two configs for all of them, and `incident`, `state`,
+//! their own name. `changes` shows the changes between two configs for all of them, and `incident`, `joining`, `state`,
 //! `stuck` and `trouble` are the parts of the report of `explain`.
 
 mod changes;
@@ -9,6 +9,7 @@ pub mod drift;
 pub mod explain;
 pub mod history;
 pub mod incident;
+mod joining;
 pub mod plan;
 pub mod recover;
 pub mod rules;

@@ -8,22 +8,30 @@ use crate::logs::message::class::FailureClass;
 use crate::model::kind::{API_KINDS, MACHINE_CONFIG_GROUP};
 use crate::model::release::ReleaseFeature;
 use crate::model::well_known_objects::OPERATOR_NAMESPACE;
+use crate::triage::TriageRequest;
 
 /// Quotes `text` so that a shell reads it as one word, whatever an input has put in it. No shell word can hold a NUL
 /// byte, so a text with one is replaced by the placeholder `NAME`.
-pub(super) fn shell_quote(text: &str) -> String {
+pub fn shell_quote(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| "NAME".to_owned(), String::from)
 }
 
 /// Quotes the name of an object, a unit or a package. One that a program would take for a flag, such as `--all`, is
 /// replaced by the placeholder `NAME`.
-pub(super) fn quote_name(name: &str) -> String {
+pub fn quote_name(name: &str) -> String {
     if name.starts_with('-') { "NAME".to_owned() } else { shell_quote(name) }
 }
 
 /// Joins commands so that each runs only if the one before it has succeeded.
-pub(super) fn chain(commands: impl IntoIterator<Item = String>) -> String {
+pub fn chain(commands: impl IntoIterator<Item = String>) -> String {
     commands.into_iter().collect::<Vec<_>>().join(" && ")
+}
+
+/// Returns a call of `program` with the flags that chose the cluster in this run. Without them the command would go to
+/// the current context, which may be another cluster.
+pub fn with_connection(request: &TriageRequest<'_>, program: &str) -> String {
+    let flags = request.connection_flags.iter().map(|flag| shell_quote(flag));
+    std::iter::once(program.to_owned()).chain(flags).collect::<Vec<_>>().join(" ")
 }
 
 /// Returns the word by which `oc` knows a kind. Other groups have an Image and a Node too, so the group is added
@@ -54,15 +62,8 @@ enum NodeAccess {
 }
 
 impl AdviceContext<'_> {
-    /// Returns a call of `program` with the flags that chose the cluster in this run. Without them the command would go
-    /// to the current context, which may be another cluster.
-    fn with_connection(&self, program: &str) -> String {
-        let flags = self.triage.request.connection_flags.iter().map(|flag| shell_quote(flag));
-        std::iter::once(program.to_owned()).chain(flags).collect::<Vec<_>>().join(" ")
-    }
-
     pub(super) fn oc(&self, arguments: &str) -> String {
-        format!("{} {arguments}", self.with_connection("oc"))
+        format!("{} {arguments}", with_connection(self.triage.request, "oc"))
     }
 
     pub(super) fn oc_in(&self, namespace: &str, arguments: &str) -> String {
@@ -85,7 +86,7 @@ impl AdviceContext<'_> {
 
     /// Returns an mclens command that reads the live cluster.
     pub(super) fn mclens_on_cluster(&self, arguments: &str) -> String {
-        self.with_connection(&format!("mclens {arguments} --cluster"))
+        with_connection(self.triage.request, &format!("mclens {arguments} --cluster"))
     }
 
     /// Returns an mclens command that only looks at renders. It reads the input that holds them, or else the cluster.

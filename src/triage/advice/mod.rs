@@ -12,7 +12,7 @@
 //! - A step that must not run after a failed one is chained to it.
 
 mod cluster;
-mod commands;
+pub(super) mod commands;
 mod correction;
 mod disk;
 mod drain;
