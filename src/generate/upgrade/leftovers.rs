@@ -124,10 +124,13 @@ fn decide_fate(
     if is_written_by_unsimulated_operator(config, context) {
         return not_remade();
     }
+    // These configs are there to carry an old default into later releases.
+    if names::is_made_unasked(name) {
+        return LeftoverFate::Kept;
+    }
     let has_mark = config.annotation(CONTROLLER_VERSION).is_some();
-    let is_standard = names::is_generated_at_startup(name) && !names::is_made_unasked(name);
     let request_kind = request_kind_in_name(name);
-    if is_standard || request_kind.is_some() {
+    if names::is_generated_at_startup(name) || request_kind.is_some() {
         if let Some(owner) = find_absent_request(config, objects) {
             return LeftoverFate::Unknown(UpgradeUnknown::OwnerAbsent { config: name.to_owned(), owner });
         }

@@ -12,7 +12,7 @@ use crate::cluster::{Cluster, membership};
 use crate::diff::change::{ChangeOp, SpecChange};
 use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
-use crate::model::caveat::{Caveat, CaveatReason, PredictionNote, ReleaseAnswer};
+use crate::model::caveat::{Caveat, CaveatReason, PredictionNote, ReleaseAnswer, SimulationObstacle};
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -69,6 +69,7 @@ impl<'a> PoolSide<'a> {
 }
 
 /// What an upgrade does to one pool.
+#[derive(Default)]
 pub struct PoolUpgrade {
     /// The pool's refusals, changes, impact and caveats, as for any other change.
     pub plan: PoolPlan,
@@ -103,6 +104,10 @@ impl PoolUpgrade {
         };
         let caveats = after.prediction.caveats().into_iter().filter(is_about_upgrade);
         plan.caveats.extend(caveats.map(mark_if_affecting_verdict));
+        // Without the old stock configs, all that the new release has would look new.
+        if !before.prediction.inputs.has_stock_config() {
+            return Self { plan, ..Self::default() };
+        }
         let mut kept_render = None;
         if plan.refusals.is_empty() {
             add_new_render(&mut plan, &before, &after, states.options);
@@ -143,6 +148,7 @@ fn is_about_upgrade(caveat: &Caveat) -> bool {
 /// Marks a prediction's caveat as affecting the verdict if it may hide a refusal, or a config of the site's.
 fn mark_if_affecting_verdict(caveat: Caveat) -> Caveat {
     let may_hide_finding = match &caveat.reason {
+        CaveatReason::ConfigLeftOut(SimulationObstacle::NoImageTag(_)) => false,
         CaveatReason::SourcesAbsent(_) | CaveatReason::NoStockConfigs(_) | CaveatReason::ConfigLeftOut(_) => true,
         CaveatReason::ReleasesDisagree(answers) => {
             answers.iter().any(|(_, answer)| matches!(answer, ReleaseAnswer::Refusal(_)))

@@ -100,6 +100,8 @@ fn what_the_dump_lacks_or_alters_takes_the_name_away() {
     settled.objects = whole;
     settled.objects.push(for_role("worker", "50-later", json!({"storage": {"files": [file("/etc/a", "a")]}})));
     settled.run(PLAN).exits(0).says("do not give the present render of pool worker");
+    settled.objects.retain(|object| object["metadata"]["name"] != "00-worker");
+    assert_eq!(pool_in(&settled.plan(3), "worker")["changes"], json!([]));
 }
 
 #[test]

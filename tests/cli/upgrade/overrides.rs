@@ -18,8 +18,8 @@ fn with_files(name: &str, files: &[(&str, &str)]) -> Value {
 #[test]
 fn each_override_says_what_becomes_of_the_stock_entry() {
     let mut upgrade = StagedUpgrade::new("4.20.9", "4.21.3");
-    upgrade.add_template("old", "files", "changed", &template("/etc/changed", "size=1\npassword=CANARY-1\n"));
-    upgrade.add_template("new/templates", "files", "changed", &template("/etc/changed", "size=2\npassword=CANARY-2\n"));
+    upgrade.add_template("old", "files", "changed", &template("/etc/changed", "shards=1\npassword=CANARY-1\n"));
+    upgrade.add_template("new/templates", "files", "changed", &template("/etc/changed", "shards=2\npassword=CANARY-2\n"));
     upgrade.add_template("old", "files", "dropped", &template("/etc/dropped", "a"));
     upgrade.add_template("new/templates", "files", "new", &template("/etc/new", "a"));
     let paths =
@@ -45,11 +45,11 @@ fn each_override_says_what_becomes_of_the_stock_entry() {
 
     let text = upgrade.run(PLAN);
     text.keeps_secrets().says("5 warnings").says("Warning for pools infra and worker: 99-site replaces /etc/changed");
-    let places = ["size", "only an image", "pins osImageURL", "hide no change"].map(|part| text.stdout.find(part));
+    let places = ["shards", "only an image", "pins osImageURL", "hide no change"].map(|part| text.stdout.find(part));
     assert!(places.is_sorted() && places[0].is_some(), "{}", text.stdout);
     upgrade.run(&format!("{PLAN} -o markdown")).keeps_secrets().says("```diff");
     let html = upgrade.run(&format!("{PLAN} -o html --mask all"));
-    assert!(html.keeps_secrets().stdout.contains("<details><summary>") && !html.stdout.contains("size"));
+    assert!(html.keeps_secrets().stdout.contains("<details><summary>") && !html.stdout.contains("shards"));
     upgrade.run(&format!("{PLAN} --fail-on reboot")).exits(1);
 }
 
