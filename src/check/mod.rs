@@ -38,6 +38,7 @@ use catalogue::{Rule, Severity};
 use context::{ManifestUse, RuleContext};
 use finding::{Finding, FindingList};
 use manifest_sets::ManifestSets;
+pub use rules::stock_entries::supported_way;
 
 /// What the user wants the inputs to be taken for, with `--as`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

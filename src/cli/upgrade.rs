@@ -10,10 +10,13 @@ use super::shared_flags::OutputFormat;
 use super::threshold::ImpactThreshold;
 use crate::cluster::release;
 use crate::input::bundle::InputBundle;
+use crate::model::release::ReleaseVersion;
 use crate::plan::PlanRequest;
 use crate::plan::upgrade::{plan_upgrade, require_upgradable_dump};
 use crate::report::json::plan::PlanJson;
 use crate::report::views::upgrade::{UpgradeDetail, UpgradeReport};
+
+const UNKNOWN_RELEASE: &str = "the dump does not say which release the cluster runs; pass that with --release";
 
 /// The upgrade that the user asks about.
 pub struct RequestedUpgrade<'a> {
@@ -32,7 +35,10 @@ impl<'a> RequestedUpgrade<'a> {
             return Err(error.into());
         }
         let own = release::detect(dump);
-        let chosen = session.flags.release.take_if(|given| own.is_some_and(|own| !own.version.may_equal(given)));
+        let is_dumps_own = |given: &ReleaseVersion| {
+            own.as_ref().is_none_or(|own| own.version.may_equal(given) || own.allows_image_version(given))
+        };
+        let chosen = session.flags.release.take_if(|given| !is_dumps_own(given));
         Ok(Self { source: UpgradeSource { argument: source, chosen }, dump })
     }
 
@@ -43,9 +49,12 @@ impl<'a> RequestedUpgrade<'a> {
         request: &PlanRequest<'_>,
         fail_on: ImpactThreshold,
     ) -> Result<CommandOutcome> {
-        let detected = request.releases.detected().context("the dump does not say its release; pass --release")?;
-        // `--release 4.16-early` names a variant, and the dump still knows its z-stream best.
-        let from = release::detect(self.dump).map_or_else(|| detected.version.clone(), |own| own.version);
+        let detected = request.releases.detected().context(UNKNOWN_RELEASE)?;
+        // `--release 4.16-early` names only a variant, and the dump may know its z-stream. A dump that shows no more
+        // than a range of releases has no version to start from.
+        let mut stated = release::detect(self.dump).into_iter().chain([detected.clone()]);
+        let from = stated.find_map(|stated| stated.version.text.parse::<ReleaseVersion>().ok());
+        let from = from.context(UNKNOWN_RELEASE)?;
         let target = session.read_upgrade_target(&self.source, &from, &[self.dump, request.head])?;
         let plan = plan_upgrade(request, &from, &target)?;
         session.add_problems(&plan.manifests.problems);

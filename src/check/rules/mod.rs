@@ -20,7 +20,7 @@ mod predicted;
 mod proxy;
 mod registries;
 mod running_nodes;
-mod stock_entries;
+pub(super) mod stock_entries;
 mod trust;
 mod tuning;
 mod unread_kinds;

@@ -128,19 +128,21 @@ fn report_clash(context: &RuleContext<'_>, clash: &StockClash<'_>, findings: &mu
             ),
         ),
     };
-    let generated_file_advice = advice_for_generated_file(&path);
-    let rule = if generated_file_advice.is_some() { Rule::GeneratedFile } else { rule };
+    let rule = if advice_for_generated_file(&path).is_some() { Rule::GeneratedFile } else { rule };
     let field = format!("spec.config.storage.files[{path}].path");
     let finding = findings.on_line(rule, &site.source, &field, site.line(), message);
     if site.is_masked_unit() {
         finding.fix("Remove the mask, unless Red Hat's documentation or support has told you to set it.");
-    } else if let Some(advice) = generated_file_advice.map(str::to_owned).or_else(|| supported_way(target)) {
+    } else if let Some(advice) = supported_way(target) {
         finding.fix(advice);
     }
 }
 
 /// Returns the advice on how to change `target` without replacing it, if there is a particular way.
-fn supported_way(target: &EntryTarget) -> Option<String> {
+pub fn supported_way(target: &EntryTarget) -> Option<String> {
+    if let Some(advice) = target.path().and_then(|path| advice_for_generated_file(&path)) {
+        return Some(advice.to_owned());
+    }
     match target {
         EntryTarget::Unit(unit) if unit == "kubelet.service" => Some(
             "Use a KubeletConfig for the kubelet's settings, and a drop-in of kubelet.service for the unit's own."

@@ -13,7 +13,6 @@ use crate::content::{toml, unit};
 use crate::model::paths;
 
 const CRIO_CONF: &str = "/etc/crio/crio.conf";
-const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d";
 
 /// Something of the site's that counts before the upgrade, and not after it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,7 +98,7 @@ fn effective_settings<'a>(entries: &NodeEntries<'a>) -> BTreeMap<(&'a str, Strin
 fn read_settings<'a>(target: &'a EntryTarget, entry: &SourceEntry) -> Option<(&'a str, FileSettings)> {
     let text = || String::from_utf8(entry.bytes()?).ok();
     match target {
-        EntryTarget::File(path) if path == CRIO_CONF || paths::is_below(path, CRIO_DROP_INS) => {
+        EntryTarget::File(path) if path == CRIO_CONF || paths::is_below(path, paths::CRIO_DROP_INS) => {
             Some((CRIO_CONF, FileSettings::from_tree(&toml::parse(&text()?).ok()?)))
         }
         EntryTarget::Unit(name) | EntryTarget::DropIn { unit: name, .. } => Some((name, unit::parse(&text()?).ok()?)),

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 use super::proposal::ProposedChange;
 use super::{Plan, PlanError, PlanRequest, plan};
-use crate::check::catalogue::Severity;
+use crate::check::catalogue::{Rule, Severity};
 use crate::cluster::Cluster;
 use crate::cluster::candidates::CandidateReleases;
 use crate::model::caveat::{Caveats, SimulationObstacle, UpgradeUnknown};
@@ -112,7 +112,9 @@ pub fn plan_upgrade(
 ) -> Result<UpgradePlan, UpgradeError> {
     let dump = request.dump.unwrap_or_default();
     let proposal = find_only_proposal(request)?;
-    let manifests = if proposal.is_some() { plan(request)? } else { Plan { has_dump: true, ..Plan::default() } };
+    let mut manifests = if proposal.is_some() { plan(request)? } else { Plan { has_dump: true, ..Plan::default() } };
+    // The plan itself reports each override, and knows whether it hides a change.
+    manifests.findings.retain(|finding| finding.rule != Rule::ReplacesStockEntry);
     let before = request.releases.run(|operator| {
         let cluster = match &proposal {
             Some(proposal) => proposal.cluster_states(operator.clone(), Some(dump)).after,

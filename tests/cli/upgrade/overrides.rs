@@ -19,7 +19,12 @@ fn with_files(name: &str, files: &[(&str, &str)]) -> Value {
 fn each_override_says_what_becomes_of_the_stock_entry() {
     let mut upgrade = StagedUpgrade::new("4.20.9", "4.21.3");
     upgrade.add_template("old", "files", "changed", &template("/etc/changed", "shards=1\npassword=CANARY-1\n"));
-    upgrade.add_template("new/templates", "files", "changed", &template("/etc/changed", "shards=2\npassword=CANARY-2\n"));
+    upgrade.add_template(
+        "new/templates",
+        "files",
+        "changed",
+        &template("/etc/changed", "shards=2\npassword=CANARY-2\n"),
+    );
     upgrade.add_template("old", "files", "dropped", &template("/etc/dropped", "a"));
     upgrade.add_template("new/templates", "files", "new", &template("/etc/new", "a"));
     let paths =

@@ -4,6 +4,7 @@
 pub mod wording;
 
 use super::changes::{self, ChangeLimits};
+use crate::check::catalogue::Severity;
 use crate::cluster::overrides::EntryTarget;
 use crate::content::secrets::SecretMasking;
 use crate::diff::change::{ChangeOp, SpecChange};
@@ -59,8 +60,8 @@ impl UpgradeReport<'_> {
         if !edited.is_empty() {
             page.paragraph(TextTone::Plain, "Applied first:", format!("the changes to {}.", join_with_and(edited, 8)));
         }
-        super::check::write_findings(&mut page, &plan.manifests.findings, 25);
         self.write_obstacles(&mut page);
+        super::check::write_findings(&mut page, &plan.manifests.findings, 25);
         self.write_warnings(&mut page, detail);
         self.write_stock_changes(&mut page, detail);
         self.write_caveats(&mut page);
@@ -109,7 +110,9 @@ impl UpgradeReport<'_> {
         };
         let refused = pools_where(PoolUpgrade::is_refused);
         let irreconcilable = pools_where(|pool| pool.plan.action() == NodeAction::Irreconcilable);
-        let warnings = self.hiding_overrides().len() + self.other_warnings().len() + plan.acknowledgements.len();
+        let in_manifests = plan.manifests.findings.iter().filter(|finding| finding.fails(Severity::Warning)).count();
+        let in_upgrade = self.hiding_overrides().len() + self.other_warnings().len() + plan.acknowledgements.len();
+        let warnings = in_upgrade + in_manifests - plan.error_count();
         let is_unsure = self.is_partial || plan.caveats.affect_verdict();
         let count = |number: usize, noun: &str| (number > 0).then(|| pluralize(number, noun));
         let findings = [
@@ -272,7 +275,7 @@ impl<'a> OrdinaryChanges<'a> {
         let removed = self.changes.iter().filter(|change| change.op == ChangeOp::Removed);
         let removed: Vec<String> = removed.flat_map(|change| change.targets()).map(ToString::to_string).collect();
         if !removed.is_empty() {
-            text += &format!(" The nodes lose {}.", join_with_and(removed, 3));
+            text += &format!(" The render loses {}.", join_with_and(removed, 3));
         }
         for (verb, sources) in [("adds", self.added_sources), ("deletes", self.removed_sources)] {
             if !sources.is_empty() {

@@ -1,5 +1,6 @@
 //! This file words each finding of the plan of an upgrade, for the pages and for the JSON output alike.
 
+use crate::check::supported_way;
 use crate::cluster::overrides::EntryTarget;
 use crate::content::secrets::mark_as_input;
 use crate::model::paths;
@@ -91,11 +92,12 @@ pub fn stock_override(found: &StockOverride, version: &str) -> FindingWords {
             format!("Remove the drop-in from {source}, since it will have no effect."),
         );
     }
-    let follow = || format!("Carry the change into {source}, or {}.", supported_way(target));
+    let alternative = supported_way(target).map(|advice| format!(" {advice}")).unwrap_or_default();
+    let follow = || format!("Carry the change into {source}, or stop replacing the stock version.{alternative}");
     let (consequence, fix) = match found.stock {
         StockFate::Changed if found.only_images => (
             format!("{version} changes only an image in the stock version, so yours keeps the old release's image"),
-            format!("Put the new image into {source}, or {}.", supported_way(target)),
+            follow(),
         ),
         StockFate::Changed => (format!("the nodes will miss what {version} changes in the stock version"), follow()),
         StockFate::New => (format!("the nodes will miss the stock version that {version} adds"), follow()),
@@ -109,19 +111,6 @@ pub fn stock_override(found: &StockOverride, version: &str) -> FindingWords {
         ),
     };
     words(format!("{source} replaces {target} of {stock_source}, and {consequence}."), fix)
-}
-
-/// Says how to set what `target` holds without hiding the stock version.
-fn supported_way(target: &EntryTarget) -> &'static str {
-    match (target, target.path().as_deref()) {
-        (EntryTarget::Unit(_), _) => "replace it with a drop-in that has only your settings",
-        (EntryTarget::DropIn { .. }, _) => "move your settings to a drop-in with a name of its own",
-        (_, Some(paths::KUBELET_CONF)) => "move your settings to a KubeletConfig",
-        (_, Some(paths::REGISTRIES_CONF)) => "move your settings to an ImageDigestMirrorSet and Image cluster",
-        (_, Some(paths::SIGNATURE_POLICY)) => "move your settings to a ClusterImagePolicy and Image cluster",
-        (_, Some(path)) if paths::parent(path).ends_with(".d") => "move your settings to a file with a name of its own",
-        _ => "remove your version",
-    }
 }
 
 pub fn lost_setting(lost: &LostSetting, version: &str) -> FindingWords {
