@@ -60,7 +60,7 @@ fn is_read_only(path: &str) -> bool {
 }
 
 /// Whether a payload is base64 of text or of gzip data, although its URL does not say `;base64`.
-fn is_unmarked_base64(encoding: DataUrlEncoding, raw: &[u8]) -> bool {
+pub fn is_unmarked_base64(encoding: DataUrlEncoding, raw: &[u8]) -> bool {
     if encoding != DataUrlEncoding::Percent || raw.len() < SHORTEST_BASE64 {
         return false;
     }

@@ -15,12 +15,14 @@ mod unread_names;
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::contents::is_unmarked_base64;
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
 use crate::check::finding::{Finding, FindingList};
 use crate::cluster::overrides::{self, EntryTarget, PoolEntries, SourceEntry};
 use crate::content::redaction;
 use crate::content::secrets::mark_as_input;
+use crate::model::data_url::DataUrl;
 use crate::model::ignition::{IgnitionConfig, IgnitionFile};
 use crate::model::object::KubeObject;
 use crate::model::paths;
@@ -159,10 +161,13 @@ impl NodeFile<'_> {
         overrides::is_operators_own(&self.entry.source)
     }
 
-    /// Returns the content, if it is text that no tool has redacted.
+    /// Returns the content, if it is text that no tool has redacted. Base64 that lacks its mark is one mistake, which
+    /// another rule reports, and is not read as text here.
     fn text(&self) -> Option<String> {
         let text = String::from_utf8(self.entry.bytes()?).ok()?;
-        redaction::detect_in_text(&text).is_none().then_some(text)
+        let url = IgnitionFile(&self.entry.tree).contents().source().and_then(|source| DataUrl::parse(source).ok());
+        let is_still_encoded = url.is_some_and(|url| is_unmarked_base64(url.encoding, text.as_bytes()));
+        (!is_still_encoded && redaction::detect_in_text(&text).is_none()).then_some(text)
     }
 
     /// Adds a finding whose message is the file's name followed by `problem`. Pools that share the file share the finding.
