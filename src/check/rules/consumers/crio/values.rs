@@ -30,8 +30,8 @@ pub fn check(
     let path = setting.file.path.as_str();
     let may_be_replaced = !node.has_stock_configs && (path == CRIO_CONF || path < STOCK_CRIO_DROP_IN);
     let (fault, is_certain) = match undefined_runtime(setting, tables) {
-        // A config that is not at hand may define the runtime.
-        Some(fault) => (fault, node.has_stock_configs),
+        // A config that is not at hand, or a package, may define the runtime.
+        Some(fault) => (fault, false),
         None => match value_fault(setting, version) {
             Some(fault) => (fault, !may_be_replaced),
             None => return,
