@@ -166,6 +166,15 @@ fn names_that_turned_up<'a>(reports: &'a FileReports, sightings: &RenderSighting
     names
 }
 
+/// Whether the file reports missing renders, and later lines show that every one of them has turned up.
+pub(super) fn has_recovered(bundle: &InputBundle, reports: &FileReports) -> bool {
+    if reports.mentions.is_empty() {
+        return false;
+    }
+    let passed = names_that_turned_up(reports, &RenderSightings::from_bundle(bundle));
+    reports.mentions.iter().all(|mention| passed.contains(mention.name.as_str()))
+}
+
 /// Returns the renders that the config server misses and a pool still names. Without the pool there is nothing to
 /// rebuild them from, and the server's error is only reported as a machine that cannot join.
 fn renders_that_cannot_be_served(bundle: &InputBundle, reports: &FileReports) -> Vec<MissingRenderMention> {

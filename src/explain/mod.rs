@@ -98,6 +98,10 @@ fn pasted_diffs(bundle: &InputBundle, options: diff::DiffOptions) -> Vec<(String
     let mut diffs = Vec::new();
     for (reports, _) in &bundle.reports {
         let Some(text) = &reports.patch else { continue };
+        // A daemon also logs its diff when the cluster's render is only late.
+        if missing::has_recovered(bundle, reports) {
+            continue;
+        }
         // Every master logs the same diff.
         if !seen.insert(text) {
             continue;

@@ -185,7 +185,8 @@ fn group_into_updates(records: &[JournalRecord<'_>], join: Option<&NodeJoin>) ->
         if let Some(step) = record.step() {
             let leaves_first_render = destination(step).is_some_and(|render| Some(render) != first_render);
             // A new layered image is an update that keeps the render.
-            is_joining &= !leaves_first_render && !matches!(step, UpdateStep::Started { .. });
+            let begins_update = matches!(step, UpdateStep::Started { .. } | UpdateStep::DrainBegun);
+            is_joining &= !leaves_first_render && !begins_update;
             if is_joining {
                 continue;
             }

@@ -111,7 +111,8 @@ impl FirstBootReader {
         let is_daemon_error = !record.head.is_empty() && (is_retry || record.message.starts_with(ROLLBACK));
         let is_bare_error =
             record.head.is_empty() && ["error: ", "Error: "].iter().any(|lead| record.message.starts_with(lead));
-        if !is_daemon_error && !(is_bare_error && is_in_journal) {
+        let is_program_error = is_bare_error && is_in_journal;
+        if !is_daemon_error && !is_program_error {
             return false;
         }
         // On a node the daemon runs in a pod, whose log does not go to the journal.

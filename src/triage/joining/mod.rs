@@ -21,7 +21,7 @@ use crate::logs::joining::JoinError;
 use crate::logs::joining::class::JoinClass;
 use crate::logs::log::line::LogTime;
 use crate::logs::message::FailureMessage;
-use crate::model::caveat::{JoinDoubt, JoinQuestion};
+use crate::model::caveat::{Caveat, CaveatReason, JoinDoubt, JoinQuestion, OpenQuestion};
 use crate::model::object::InputOrigin;
 use crate::model::paths;
 use crate::model::words::distinct;
@@ -152,6 +152,14 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
             }
             None => outcome.faults.push(fault),
         }
+    }
+    if !outcome.faults.is_empty() {
+        // A clean check of the manifests is no news beside a fault, and its remedy needs a cluster.
+        let is_clean_check = |caveat: &&Caveat| {
+            matches!(caveat.reason, CaveatReason::Undecided(OpenQuestion::InstallWithoutCluster { .. }))
+        };
+        let all = std::mem::take(&mut findings.caveats);
+        findings.caveats.extend(all.iter().filter(|caveat| !is_clean_check(caveat)).cloned());
     }
     outcome
 }

@@ -124,3 +124,14 @@ fn a_file_with_only_a_diff_is_announced_as_one() {
     let diff = "--- a\n+++ b\n@@ -1 +1 @@\n-  source: data:,a\n+  source: data:,b\n";
     pasted(diff, "").warns("a diff of two configs");
 }
+
+#[test]
+fn the_diff_that_a_recovered_daemon_has_logged_is_no_finding() {
+    let diff = format!(
+        "Bootstrap generated MC {FIRST} vs In-cluster generated MC {SECOND} diffs:\n--- a\n+++ b\n@@ -1 +1 @@\n-  source: data:,a\n+  source: data:,b"
+    );
+    let mismatch = log("daemon.go", &[("09:00", &diff)]);
+    pasted(&mismatch, "--budget 0.1").exits(1);
+    pasted(&(mismatch + &log("daemon.go", &[("09:01", &format!("In desired state MachineConfig: {FIRST}"))])), "")
+        .exits(3);
+}

@@ -36,11 +36,11 @@ impl JoinAdviser<'_> {
         } else {
             "the operator refuses one of the install's manifests, for the reason in the error below."
         };
-        let manifest = match self.culprits {
-            [only] => format!("the manifest of {}", only.name),
-            _ => "the manifest".to_owned(),
-        };
-        JoinWording::new(format!("{fault} {PORT_STAYS_SHUT}"), format!("correct {manifest}, {INSTALL_AGAIN}."))
+        let cause = format!("{fault} {PORT_STAYS_SHUT}");
+        if let [only] = self.culprits {
+            return JoinWording::new(cause, format!("correct the manifest of {}, {INSTALL_AGAIN}.", only.name));
+        }
+        JoinWording::new(cause, format!("correct the manifest, {INSTALL_AGAIN}."))
             .then("This names the file and the line, if you run it after `openshift-install create manifests`:")
             .with_command(CHECK_COMMAND)
     }

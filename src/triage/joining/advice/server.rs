@@ -104,7 +104,7 @@ impl JoinAdviser<'_> {
         );
         let is_explained = self.missing_render().is_some() || self.fails_to_render();
         let wording = if is_explained {
-            JoinWording::new(cause, "repair that fault of the pool.").then(GOES_ON_ALONE)
+            JoinWording::new(cause, "repair the pool first, as the fix for its own fault says.").then(GOES_ON_ALONE)
         } else {
             JoinWording::new(cause, "find out why the pool does not finish, and repair that.")
                 .then(GOES_ON_ALONE)
