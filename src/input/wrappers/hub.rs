@@ -13,6 +13,7 @@ use super::policy::{self, PolicyEnforcer};
 use crate::input::file::InputFile;
 use crate::input::objects;
 use crate::input::source_facts::UnopenedSource;
+use crate::model::foreign_kinds::ForeignKind;
 use crate::model::kind::split_api_version;
 use crate::model::object::{KubeObject, ObjectWrapper};
 use crate::model::tree::JsonTree;
@@ -69,7 +70,7 @@ pub enum PolicyContent {
     Read,
     /// The policy is about relevant objects, and belongs to an overlay that was not built.
     Unbuilt,
-    /// The policy is about no relevant object.
+    /// The policy is about no relevant object, or only about some of other operators that leave the nodes alone.
     Unrelated,
     /// Another object names the policy or its set, and no input has it.
     Absent,
@@ -266,7 +267,7 @@ impl<'a> HubIndex<'a> {
 
         let all = policy::open_all(object);
         let content = match policy.file_number {
-            _ if !all.names_relevant_object => PolicyContent::Unrelated,
+            _ if !all.names_relevant_object || leaves_nodes_alone(&all) => PolicyContent::Unrelated,
             Some(_) => PolicyContent::Read,
             None => PolicyContent::Unbuilt,
         };
@@ -378,6 +379,14 @@ impl<'a> HubIndex<'a> {
         let specs = JsonTree::list(placements.iter().map(|placement| placement.object.spec().clone()));
         (specs.to_json(), object.file.clone())
     }
+}
+
+/// Whether all of a policy's objects are of other operators, and have no setting that reaches a node.
+fn leaves_nodes_alone(contents: &WrapperContents) -> bool {
+    let is_harmless =
+        |tree: &JsonTree| ForeignKind::recognise(tree).is_some_and(|kind| (kind.node_settings)(tree, &[]).is_empty());
+    let only_applies_objects = contents.deletions.is_empty() && contents.unopened.is_empty();
+    only_applies_objects && !contents.objects.is_empty() && contents.objects.iter().all(|(tree, _)| is_harmless(tree))
 }
 
 impl PolicyTargets {

@@ -170,8 +170,11 @@ fn a_policy_that_reaches_other_clusters_is_a_change() {
     inner_spec(&mut pruning)["pruneObjectBehavior"] = "DeleteAll".into();
     plan(&bound(&pruning, "edge", "edge"), &[pruning]).exits(3).says("prunes its machine config");
 
-    let unrelated = acting("enforce", "musthave", object("v1", "Namespace", "a", json!({})));
-    plan(&bound(&unrelated, "edge", "edge"), &bound(&unrelated, "edge", "global")).exits(0);
+    let scan = object("compliance.openshift.io/v1alpha1", "ScanSettingBinding", "a", json!({}));
+    for harmless in [object("v1", "Namespace", "a", json!({})), scan] {
+        let policy = acting("enforce", "musthave", harmless);
+        plan(&bound(&policy, "edge", "edge"), &bound(&policy, "edge", "global")).exits(0);
+    }
 }
 
 #[test]
