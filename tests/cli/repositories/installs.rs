@@ -64,7 +64,7 @@ fn the_first_installer_takes_lists_and_several_documents_in_openshift() {
     let config = |name: &str| {
         let head = "apiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig\n";
         let labels = "{machineconfiguration.openshift.io/role: master}";
-        let unit = format!("{{name: {name}.service, contents: '[Unit]'}}");
+        let unit = format!("{{name: {name}.target, contents: '[Unit]'}}");
         let spec = format!("{{config: {{ignition: {{version: 2.2.0}}, systemd: {{units: [{unit}]}}}}}}");
         format!("{head}metadata: {{name: {name}, labels: {labels}}}\nspec: {spec}\n")
     };
