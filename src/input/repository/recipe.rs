@@ -16,7 +16,7 @@ use super::kustomize_files::{KustomizeFiles, KustomizeLocation};
 use super::{sift, site_configs};
 use crate::input::boundary::without_parent_steps;
 use crate::input::source_facts::SourceForm;
-use crate::input::{relevance, text};
+use crate::input::{relevance, select, text};
 use crate::model::limits;
 use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
@@ -297,7 +297,7 @@ impl<'a> RecipeReader<'a> {
         }
     }
 
-    /// Returns the parts of a resource, a base or a component. What cannot be reached may give anything.
+    /// Returns the parts of a resource, a base or a component. A remote one may give anything.
     fn read_resource(&mut self, reference: &str, outer: &RecipeDraft<'_>) -> Vec<RecipePart> {
         let mut draft = RecipeDraft { kustomization: outer.kustomization.clone(), parts: Vec::new(), ..*outer };
         let display_path = draft.display_path(reference);
@@ -314,8 +314,25 @@ impl<'a> RecipeReader<'a> {
         {
             return self.read(number, location).0.clone();
         }
-        draft.add_entry(reference, PartRole::Source(Vec::new()));
+        // A missing manifest gives nothing, but keeps the overlay's other objects from being applied.
+        let is_missing = self.is_missing_manifest(reference, &draft);
+        draft.add_entry(
+            reference,
+            if is_missing { PartRole::modifying(Vec::new()) } else { PartRole::Source(Vec::new()) },
+        );
         draft.parts
+    }
+
+    /// Whether `reference`, which leads to nothing, names a manifest that the repository lacks. One in a submodule that
+    /// is not checked out does exist.
+    fn is_missing_manifest(&self, reference: &str, draft: &RecipeDraft<'_>) -> bool {
+        let KustomizeLocation::Disk(directory) = draft.directory else { return false };
+        if kustomization::is_remote(reference) || self.files.leads_outside(draft.directory, reference) {
+            return false;
+        }
+        let path = without_parent_steps(&directory.join(reference));
+        let nearest_folder = path.ancestors().find_map(|folder| fs::read_dir(folder).ok());
+        select::has_manifest_extension(reference) && nearest_folder.is_some_and(|mut entries| entries.next().is_some())
     }
 
     fn add_data_generator(&mut self, generator: &JsonTree, draft: &mut RecipeDraft<'_>) {

@@ -84,7 +84,7 @@ pub fn wording(change: &UnjudgedChange, options: &str) -> CaveatWording {
 pub fn remark(remark: &ChangeRemark) -> CaveatWording {
     match remark {
         ChangeRemark::OtherRepositoryDeployed(files) => CaveatWording::new(format!(
-            "what {} deploys from another repository was not planned",
+            "the change to {} is for a chart or folder in another repository, which mclens does not follow",
             join_with_and(files, 3)
         )),
         ChangeRemark::NewlyIgnored(files) => CaveatWording::new(format!(

@@ -25,6 +25,7 @@ pub struct ChangeAccount<'a> {
     versions: [&'a RepositoryVersion<'a>; 2],
     /// The group of each changed file so far, by the path that messages show.
     groups: BTreeMap<Arc<str>, ChangedFileGroup>,
+    deploying_other_repositories: Vec<Arc<str>>,
     change: RepositoryChange,
 }
 
@@ -40,7 +41,12 @@ struct DifferingFile<'a> {
 
 impl<'a> ChangeAccount<'a> {
     pub fn new(base: &'a RepositoryVersion<'a>, head: &'a RepositoryVersion<'a>) -> Self {
-        Self { versions: [base, head], groups: BTreeMap::new(), change: RepositoryChange::default() }
+        Self {
+            versions: [base, head],
+            groups: BTreeMap::new(),
+            deploying_other_repositories: Vec::new(),
+            change: RepositoryChange::default(),
+        }
     }
 
     /// Accounts for the files with these keys. `unbuilt` says why a kustomization's file was not built.
@@ -61,6 +67,11 @@ impl<'a> ChangeAccount<'a> {
         }
         self.account_for_deployments(&deployments);
         self.account_for_overlays(&keys.iter().copied().collect(), unbuilt);
+        if !self.deploying_other_repositories.is_empty() {
+            self.change
+                .remarks
+                .push(ChangeRemark::OtherRepositoryDeployed(distinct(self.deploying_other_repositories)));
+        }
         let files = self.groups.into_iter().map(|(path, group)| ChangedFile { path, group }).collect();
         RepositoryChange { files, ..self.change }
     }
@@ -152,17 +163,15 @@ impl<'a> ChangeAccount<'a> {
         let is_free_data =
             self.versions.iter().all(|version| !version.is_in_any_chart(key) && !version.is_build_input(key));
         for chart in version.charts {
-            let is_inside = chart.depends_on(key, version.tree.text(key)) && !is_only_reworded(file);
-            let is_values = (is_inside || is_free_data) && chart.uses_any_value(&file.redefined) && is_values_file(key);
-            let is_call_changed =
-                is_free_data && file.texts.iter().any(|text| text.contains("helm") || text.contains("chart:")) && {
-                    let [old, new] = file.texts.map(|text| unrun_sources::find_calls(key, text, &chart.folder));
-                    old != new
-                };
-            if !(is_inside || is_values || is_call_changed) {
+            let path_inside = chart.path_inside(key);
+            let is_part = path_inside.is_some_and(|path| chart.depends_on(path, file.texts));
+            let may_be_values = is_values_file(key) && (path_inside.is_some() || is_free_data);
+            let is_values = may_be_values && chart.uses_any_value(key, &file.redefined);
+            let is_caller = is_free_data && changes_helm_call(file, &chart.folder);
+            if !(is_part || is_values || is_caller) {
                 continue;
             }
-            let is_extra_values = is_values && !(is_inside && paths::file_name(key) == "values.yaml");
+            let is_extra_values = is_values && (path_inside.is_none() || paths::file_name(key) != "values.yaml");
             let obstacle = ChangeObstacle::HelmChart {
                 chart: self.path_versions(&chart.folder),
                 values: is_extra_values.then(|| self.path_versions(key)).into_iter().collect(),
@@ -176,7 +185,7 @@ impl<'a> ChangeAccount<'a> {
         let key = file.key;
         let is_applied_as_it_is = file.texts.iter().all(|text| text.is_empty() || is_object_for_api_server(key, text));
         for source in version.unrun_sources() {
-            let is_itself = source.key == key && !is_only_reworded(file);
+            let is_itself = source.key == key;
             let is_call_changed = || source.find_calls(key, file.texts[0]) != source.find_calls(key, file.texts[1]);
             let is_input = source.key != key
                 && !is_applied_as_it_is
@@ -196,7 +205,7 @@ impl<'a> ChangeAccount<'a> {
 
     /// Names a file of values with which an Application renders a chart that is not at hand, or that is relevant.
     fn account_for_values_file(&mut self, file: &DifferingFile<'_>, version: &RepositoryVersion<'_>) {
-        if !is_values_file(file.key) || is_only_reworded(file) {
+        if !is_values_file(file.key) || file.redefined.is_empty() {
             return;
         }
         for deployment in version.deployments_with_values().iter().filter(|own| own.uses_values_file(file.key)) {
@@ -207,7 +216,14 @@ impl<'a> ChangeAccount<'a> {
                     values: vec![self.path_versions(file.key)],
                     absent_dependency: None,
                 },
-                DeployedSource::Patch | DeployedSource::OtherRepository(_) => continue,
+                DeployedSource::OtherRepository(name) if file.texts.into_iter().any(deployments::speaks_of_nodes) => {
+                    ChangeObstacle::DeployedFromElsewhere(secrets::mark_as_input(name))
+                }
+                DeployedSource::OtherRepository(_) => {
+                    self.deploying_other_repositories.push(file.display_path.clone());
+                    continue;
+                }
+                DeployedSource::Patch => continue,
             };
             self.name_in_caveat(&file.display_path, obstacle);
         }
@@ -240,7 +256,6 @@ impl<'a> ChangeAccount<'a> {
         let [old, new] = [0, 1].map(|index| {
             files.iter().flat_map(|(_, deployments)| &deployments[index]).collect::<HashSet<&Deployment>>()
         });
-        let mut deploying_other_repositories = Vec::new();
         for (path, [own_old, own_new]) in files {
             let lost: Vec<&DeployedSource> =
                 own_old.iter().filter(|own| !new.contains(own)).map(|own| &own.source).collect();
@@ -258,12 +273,9 @@ impl<'a> ChangeAccount<'a> {
                     DeployedSource::Elsewhere(name) => {
                         self.name_in_caveat(path, ChangeObstacle::DeployedFromElsewhere(secrets::mark_as_input(name)))
                     }
-                    DeployedSource::OtherRepository(_) => deploying_other_repositories.push(path.clone()),
+                    DeployedSource::OtherRepository(_) => self.deploying_other_repositories.push(path.clone()),
                 }
             }
-        }
-        if !deploying_other_repositories.is_empty() {
-            self.change.remarks.push(ChangeRemark::OtherRepositoryDeployed(distinct(deploying_other_repositories)));
         }
     }
 
@@ -342,17 +354,16 @@ fn deployed_folders(sources: &[&DeployedSource], version: &RepositoryVersion<'_>
     }))
 }
 
-fn is_values_file(key: &str) -> bool {
-    ["yaml", "yml", "json", "gotmpl"].contains(&paths::extension(key)) && !key.contains("/templates/")
+/// Whether a script, a playbook or a helmfile renders the chart in the folder with this key in another way than before.
+fn changes_helm_call(file: &DifferingFile<'_>, chart: &str) -> bool {
+    let runs_helm =
+        |call: &String| ["helm ", "\"chart", "chart ", "helm_release"].iter().any(|sign| call.contains(sign));
+    let [old, new] = file.texts.map(|text| unrun_sources::find_calls(file.key, text, chart));
+    old != new && old.iter().chain(&new).any(runs_helm)
 }
 
-/// Whether a file of settings has changed only in its comments and its layout. That would show in a template's
-/// directives, and in a file that is embedded byte for byte.
-fn is_only_reworded(file: &DifferingFile<'_>) -> bool {
-    let name = paths::file_name(file.key);
-    let is_settings = name.starts_with("values") || name == super::charts::CHART_FILE;
-    let [old, new] = file.texts.map(|text| signs::parse_data(file.key, text).filter(|_| !text.is_empty()));
-    is_settings && !file.key.contains("/files/") && old.is_some() && old == new
+fn is_values_file(key: &str) -> bool {
+    ["yaml", "yml", "json", "gotmpl"].contains(&paths::extension(key)) && !key.contains("/templates/")
 }
 
 /// Whether a file is a kustomization or holds only named objects, and so is nothing that a config would embed. A node

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::snapshot::{self, FileContent, TreeSnapshot};
 use super::{signs, variables};
-use crate::input::{select, text};
+use crate::input::text;
 use crate::model::paths;
 
 pub const CHART_FILE: &str = "Chart.yaml";
@@ -15,12 +15,12 @@ pub struct RelevantChart {
     pub folder: String,
     /// That folder, those of the charts that it pulls in from the repository, and those to which it has links.
     folders: Vec<String>,
-    pub holds_relevant_kind: bool,
+    holds_relevant_kind: bool,
     pub absent_dependency: Option<String>,
-    /// Whether a template reads the chart's other files.
-    reads_files: bool,
-    /// The top-level values that the chart may use.
-    value_names: BTreeSet<String>,
+    /// The text of the templates that may give relevant objects, and of those that they may call.
+    deciding_text: String,
+    /// The top-level values that the charts which it pulls in get, or that turn those on.
+    dependency_values: BTreeSet<String>,
 }
 
 pub fn find_relevant_charts(tree: &TreeSnapshot) -> Vec<RelevantChart> {
@@ -42,14 +42,21 @@ impl RelevantChart {
             folders: vec![folder.to_owned()],
             holds_relevant_kind: false,
             absent_dependency: None,
-            reads_files: false,
-            value_names: BTreeSet::from(["global".to_owned()]),
+            deciding_text: String::new(),
+            dependency_values: BTreeSet::new(),
         };
         let mut inspected_count = 0;
         while let Some(next) = chart.folders.get(inspected_count).cloned() {
             inspected_count += 1;
             for (key, file) in tree.files_below(&next).filter(|(key, _)| is_packaged(&key[next.len()..])) {
                 match &file.content {
+                    _ if key != format!("{next}/{CHART_FILE}") && paths::file_name(key) == CHART_FILE => {
+                        // Helm renders what lies in `charts/`, and gives it the values under its name.
+                        chart
+                            .dependency_values
+                            .extend([paths::file_name(paths::parent(key)), "global"].map(str::to_owned));
+                        chart.inspect_file(key, tree);
+                    }
                     FileContent::FolderLink(target) => chart.add_folder(target),
                     FileContent::AbsentSubmodule { .. } => chart.note_absent(paths::file_name(key)),
                     _ => chart.inspect_file(key, tree),
@@ -71,16 +78,15 @@ impl RelevantChart {
 
     fn inspect_file(&mut self, key: &str, tree: &TreeSnapshot) {
         let text = tree.text(key);
-        match paths::file_name(key) {
-            CHART_FILE | "requirements.yaml" => return self.add_dependencies(key, tree),
-            "values.yaml" => self.value_names.extend(variables::find_defined("/values.yaml", text).into_keys()),
-            _ => {}
+        if lists_dependencies(key) {
+            return self.add_dependencies(key, tree);
         }
-        self.reads_files |= text.contains(".Files");
-        self.value_names.extend(variables::find_qualified_names(text).map(str::to_owned));
-        let is_definition_of_kinds = key.contains("/crds/");
-        if !self.holds_relevant_kind && !is_definition_of_kinds && !signs::is_only_for_people(key) {
-            self.holds_relevant_kind = signs::writes_relevant_object(text);
+        if key.contains("/crds/") || signs::is_only_for_people(key) {
+            return;
+        }
+        self.holds_relevant_kind = self.holds_relevant_kind || signs::writes_relevant_object(text);
+        if key.contains("/templates/") && may_decide_relevant_objects(text) {
+            self.deciding_text += text;
         }
     }
 
@@ -89,8 +95,9 @@ impl RelevantChart {
         let documents = text::parse_documents(tree.text(chart_file)).trees;
         for dependency in documents.iter().flat_map(|document| document.get("dependencies").items()) {
             let name = dependency.get("name").text();
-            self.value_names.insert(dependency.get("alias").non_empty().unwrap_or(name).to_owned());
-            self.value_names.extend(dependency.get("condition").text().split(['.', ',']).map(str::to_owned));
+            self.dependency_values.extend(["global", "tags"].map(str::to_owned));
+            self.dependency_values.insert(dependency.get("alias").non_empty().unwrap_or(name).to_owned());
+            self.dependency_values.extend(dependency.get("condition").text().split(['.', ',']).map(str::to_owned));
             let local_path = dependency.get("repository").text().strip_prefix("file://");
             let unpacked = snapshot::join(folder, local_path.unwrap_or(&format!("charts/{name}")));
             if tree.get(&format!("{unpacked}/{CHART_FILE}")).is_some() {
@@ -109,29 +116,82 @@ impl RelevantChart {
         }
     }
 
-    /// Whether the file with this key and text lies in the chart, and may change the relevant objects that it gives.
-    pub fn depends_on(&self, key: &str, text: &str) -> bool {
-        let Some(folder) = self.folders.iter().find(|folder| paths::is_below(key, folder)) else { return false };
-        let path = &key[folder.len()..];
-        if !is_packaged(path) {
-            return false;
-        }
-        if path.contains("/templates/") {
-            // What a chart pulls in can use that chart's definitions, and none of its other templates.
-            let may_be_used = self.holds_relevant_kind || text.contains("define");
-            return may_be_used && !signs::is_only_for_people(key);
-        }
-        let is_settings =
-            select::has_manifest_extension(key) || ["lock", "tgz", "tpl"].contains(&paths::extension(key));
-        let is_documentation = paths::parent(path).is_empty() && signs::is_only_for_people(key);
-        let may_be_embedded = self.holds_relevant_kind && self.reads_files && !is_documentation;
-        is_settings || may_be_embedded
+    /// Returns the path in the chart of the file with this key, if Helm or Argo CD reads it for the chart.
+    pub fn path_inside<'a>(&self, key: &'a str) -> Option<&'a str> {
+        let folder = self.folders.iter().find(|folder| paths::is_below(key, folder))?;
+        Some(&key[folder.len()..]).filter(|path| is_packaged(path))
     }
 
-    /// Whether the chart may use one of these top-level values.
-    pub fn uses_any_value(&self, names: &BTreeSet<String>) -> bool {
-        !self.value_names.is_disjoint(names)
+    /// Whether a change between these `texts` of the file at `path` in the chart may change its relevant objects. What
+    /// the file does as a file of values is left to [`Self::uses_any_value`].
+    pub fn depends_on(&self, path: &str, texts: [&str; 2]) -> bool {
+        let name = paths::file_name(path);
+        let is_named_by_template = self.deciding_text.contains(name);
+        if path.contains("/templates/") {
+            // The charts that this one pulls in can use its definitions, and nothing else of its templates.
+            let may_decide = |text: &str| {
+                if self.holds_relevant_kind { may_decide_relevant_objects(text) } else { has_definitions(text) }
+            };
+            return is_named_by_template || (texts.into_iter().any(may_decide) && !signs::is_only_for_people(path));
+        }
+        if lists_dependencies(path) {
+            let [old, new] = texts.map(|text| text::parse_documents(text).trees.into_iter().next().unwrap_or_default());
+            let is_used_by_template = self.holds_relevant_kind && self.deciding_text.contains(".Chart") && old != new;
+            return is_used_by_template || texts.contains(&"") || old.get("dependencies") != new.get("dependencies");
+        }
+        let is_for_helm = path.starts_with("/.") || ["lock", "tgz"].contains(&paths::extension(path));
+        let is_documentation = paths::parent(path).is_empty() && signs::is_only_for_people(path);
+        let may_be_embedded = self.holds_relevant_kind && self.deciding_text.contains(".Files") && !is_documentation;
+        let is_values = name.starts_with("values") && !path.contains("/files/");
+        is_for_helm || (may_be_embedded && (!is_values || is_named_by_template))
     }
+
+    /// Whether the chart's relevant objects may depend on one of the top-level values `names`, which the file with this
+    /// key defines.
+    pub fn uses_any_value(&self, key: &str, names: &BTreeSet<String>) -> bool {
+        let own_names = variables::find_qualified_names(&self.deciding_text).filter(|_| self.holds_relevant_kind);
+        let mut used_names = own_names.chain(self.dependency_values.iter().map(String::as_str));
+        // With `tpl` one value can use another, and `.Values` as a whole can be passed anywhere.
+        let passes_all_values = self.deciding_text.split(".Values").skip(1).any(|rest| !rest.starts_with('.'));
+        let has_subcharts =
+            self.folders.len() > 1 || self.path_inside(key).is_some_and(|path| path.contains("/charts/"));
+        let may_use_any =
+            self.holds_relevant_kind && (passes_all_values || has_subcharts || self.deciding_text.contains("tpl "));
+        let is_meant_as_values = self.path_inside(key).is_some() || paths::file_name(key).contains("values");
+        used_names.any(|name| names.contains(name)) || (may_use_any && is_meant_as_values && !names.is_empty())
+    }
+}
+
+fn lists_dependencies(path: &str) -> bool {
+    [CHART_FILE, "requirements.yaml"].contains(&paths::file_name(path))
+}
+
+fn has_definitions(template: &str) -> bool {
+    ["define \"", "define `", "block \""].iter().any(|keyword| template.contains(keyword))
+}
+
+/// Whether a template may give a relevant object, or change what another gives. It cannot if it spells out a kind of no
+/// concern for each of its documents, and neither defines anything nor edits the values.
+fn may_decide_relevant_objects(template: &str) -> bool {
+    let edits_values = ["set .Values", "set $.Values", "merge .Values", "mergeOverwrite .Values"]
+        .iter()
+        .any(|call| template.contains(call));
+    let may_be_any_kind = |document: &str| {
+        let kind = document
+            .lines()
+            .find_map(|line| line.strip_prefix("kind:"))
+            .map(|kind| kind.trim().trim_matches(['"', '\'']));
+        let prints_objects = ["toYaml", "include", "template", "tpl", ".Files", "{{ .", "{{ $"]
+            .iter()
+            .any(|call| document.contains(call));
+        kind.map_or(prints_objects, |kind| {
+            kind.contains("{{") || ["List", "Policy", "ConfigurationPolicy", "Template"].contains(&kind)
+        })
+    };
+    signs::writes_relevant_object(template)
+        || has_definitions(template)
+        || edits_values
+        || template.split("\n---").any(may_be_any_kind)
 }
 
 /// Whether Helm or Argo CD reads the file at this path in a chart. A chart at the top of a repository has the

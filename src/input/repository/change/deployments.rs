@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::signs;
 use super::snapshot::{self, FolderLocation};
@@ -26,7 +26,11 @@ const NEUTRAL_SETTINGS: [&str; 17] = [
     "namespace", "interval", "retryInterval", "timeout", "wait", "dependsOn", "healthChecks", "extraFields", "syncWave",
 ];
 /// Words which show that something that is not at hand is about the nodes.
-const NODE_WORDS: [&str; 6] = ["machineconfig", "kubelet", "mcp", "mco", "chrony", "nodeconfig"];
+#[rustfmt::skip]
+const NODE_WORDS: [&str; 12] = [
+    "machineconfig", "kubeletconfig", "maxpods", "chrony", "nodeconfig", "kernelarg", "performanceprofile", "mirrorset",
+    "containerruntimeconfig", "clusterconfig", "sriov", "kataconfig",
+];
 
 /// A matrix of generators with more Applications than this is not worked out, since it may be a bomb.
 const MOST_GENERATED: usize = 10_000;
@@ -49,7 +53,7 @@ pub enum DeployedSource {
     Patch,
     /// This chart or folder is not among the inputs, and may hold relevant objects.
     Elsewhere(String),
-    /// This folder is in another repository, and nothing suggests that it is about the nodes.
+    /// This chart or folder is in another repository, and nothing suggests that it is about the nodes.
     OtherRepository(String),
 }
 
@@ -64,7 +68,8 @@ impl Deployment {
             // `$values/` stands for the top of another source's repository.
             let from_top = pattern.split_once('/').filter(|(first, _)| first.is_empty() || first.starts_with('$'));
             let pattern = from_top.map_or(from_folder, |(_, rest)| format!("**/{rest}"));
-            fits(key.trim_start_matches('/'), &pattern)
+            let may_fit = paths::file_name(&pattern).contains('*') || pattern.ends_with(paths::file_name(key));
+            may_fit && PathPattern::new(&pattern).fits(key.trim_start_matches('/'))
         })
     }
 }
@@ -218,11 +223,12 @@ impl DeploymentReader<'_> {
 
     /// Returns the parameters for each relevant folder that a generator's patterns include.
     fn match_directories(&self, patterns: &JsonTree) -> Vec<JsonTree> {
+        let to_rule = |entry: &JsonTree| (PathPattern::new(entry.get("path").text()), entry.get("exclude").is_true());
+        let rules: Vec<(PathPattern, bool)> = patterns.items().iter().map(to_rule).collect();
         let mut parameter_sets = Vec::new();
         for folder in self.version.relevant_folders() {
-            let fitting =
-                patterns.items().iter().filter(|pattern| self.fits_pattern(folder, pattern.get("path").text()));
-            let exclusions: Vec<bool> = fitting.map(|pattern| pattern.get("exclude").is_true()).collect();
+            let fitting = rules.iter().filter(|(pattern, _)| self.fits_pattern(folder, pattern));
+            let exclusions: Vec<bool> = fitting.map(|(_, is_exclusion)| *is_exclusion).collect();
             if !exclusions.is_empty() && !exclusions.contains(&true) {
                 let (path, name) = (folder.trim_start_matches('/'), paths::file_name(folder));
                 let names =
@@ -234,16 +240,17 @@ impl DeploymentReader<'_> {
     }
 
     /// Whether the folder with this key fits a pattern that starts at the top of the repository.
-    fn fits_pattern(&self, folder: &str, pattern: &str) -> bool {
+    fn fits_pattern(&self, folder: &str, pattern: &PathPattern) -> bool {
         let mut paths_from_tops =
             snapshot::ancestors(&self.key).filter_map(|top| folder.strip_prefix(top)?.strip_prefix('/'));
-        paths_from_tops.any(|path| fits(path, pattern))
+        paths_from_tops.any(|path| pattern.fits(path))
     }
 
     /// Adds the `source` of a deployment, if it may give or change relevant objects.
     fn add_source(&mut self, source: &JsonTree, settings: &JsonTree) {
         let names_relevant_kind = |tree: &JsonTree| {
-            let is_relevant_selector = relevance::is_relevant_kind(tree.get("kind").text());
+            let mut kinds = signs::assigned_values("kind", tree.text()).chain([tree.get("kind").text()]);
+            let is_relevant_selector = kinds.any(relevance::is_relevant_kind);
             (is_relevant_selector || signs::writes_relevant_object(tree.text())).then_some(())
         };
         if settings.search(&mut |tree| names_relevant_kind(tree)).is_some() {
@@ -254,24 +261,16 @@ impl DeploymentReader<'_> {
         if is_in_repository {
             return;
         }
-        if let Some(chart) = source.get("chart").non_empty() {
-            self.add(DeployedSource::Elsewhere(format!("the chart {chart}")), settings);
-        } else if !path.is_empty() {
-            // The address may hold a login, so only its last segment is looked at, and none is shown.
-            let repository = paths::file_name(source.get("repoURL").text());
-            let words =
-                format!("{repository} {path} {}", source.get("helm").to_json()).to_lowercase().replace(['-', '_'], "");
-            let is_about_nodes = NODE_WORDS.iter().any(|word| has_word(&words, word));
-            let folder = format!("the folder {path}");
-            self.add(
-                if is_about_nodes {
-                    DeployedSource::Elsewhere(folder)
-                } else {
-                    DeployedSource::OtherRepository(folder)
-                },
-                settings,
-            );
-        }
+        let name = match source.get("chart").non_empty() {
+            Some(chart) => format!("the chart {chart}"),
+            None if path.is_empty() => return,
+            None => format!("the folder {path}"),
+        };
+        let is_about_nodes = speaks_of_nodes(&name) || speaks_of_nodes(&settings.to_json());
+        self.add(
+            if is_about_nodes { DeployedSource::Elsewhere(name) } else { DeployedSource::OtherRepository(name) },
+            settings,
+        );
     }
 
     /// Adds the folders that `path` may name, if they are relevant. Returns whether the repository has such a path.
@@ -280,7 +279,7 @@ impl DeploymentReader<'_> {
             return false;
         }
         if path.contains("{{") {
-            let pattern = with_wildcards(path);
+            let pattern = PathPattern::new(&with_wildcards(path));
             let folders = self.version.relevant_folders().filter(|folder| self.fits_pattern(folder, &pattern));
             for folder in folders.map(str::to_owned).collect::<Vec<_>>() {
                 self.add(DeployedSource::Folder(folder), settings);
@@ -306,16 +305,27 @@ impl DeploymentReader<'_> {
     }
 }
 
-/// Whether a relative path fits a pattern with wildcards as a whole.
-fn fits(path: &str, pattern: &str) -> bool {
-    let mut builder = GitignoreBuilder::new("");
-    let is_valid = builder.add_line(None, &format!("/{}", pattern.trim_start_matches("./").trim_matches('/'))).is_ok();
-    is_valid && builder.build().is_ok_and(|matcher| matcher.matched(path, true).is_ignore())
+/// A pattern with wildcards, which must fit a relative path as a whole.
+struct PathPattern(Gitignore);
+
+impl PathPattern {
+    /// A pattern that is not understood fits nothing.
+    fn new(pattern: &str) -> Self {
+        let mut builder = GitignoreBuilder::new("");
+        let line = format!("/{}", pattern.trim_start_matches("./").trim_matches('/'));
+        Self(builder.add_line(None, &line).and_then(|builder| builder.build()).unwrap_or_else(|_| Gitignore::empty()))
+    }
+
+    fn fits(&self, path: &str) -> bool {
+        self.0.matched(path, true).is_ignore()
+    }
 }
 
-/// Whether `text` has `word`. A short word must stand alone, since it occurs inside many others.
-fn has_word(text: &str, word: &str) -> bool {
-    if word.len() > 3 { text.contains(word) } else { text.split(|c: char| !c.is_alphanumeric()).any(|own| own == word) }
+/// Whether the name or the settings of something that is not at hand suggest that it configures the nodes.
+pub fn speaks_of_nodes(text: &str) -> bool {
+    let joined = text.to_lowercase().replace(['-', '_'], "");
+    let mut words = text.split(|character: char| !character.is_alphanumeric());
+    NODE_WORDS.iter().any(|word| joined.contains(word)) || words.any(|word| word.eq_ignore_ascii_case("mco"))
 }
 
 fn without_neutral_settings(settings: &JsonTree) -> JsonTree {

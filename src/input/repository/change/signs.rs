@@ -5,10 +5,12 @@ use super::snapshot::{FileContent, SnapshotFile};
 use crate::input::relevance::{self, scan_values};
 use crate::input::{select, text};
 use crate::model::caveat::ChangeObstacle;
+use crate::model::foreign_kinds::FOREIGN_KINDS;
 use crate::model::kind::API_KINDS;
 use crate::model::paths;
 use crate::model::tree::JsonTree;
-use crate::model::well_known_objects::USER_NAMESPACE;
+use crate::model::well_known_objects::{BUNDLE_KEY, USER_NAMESPACE};
+use crate::model::words::distinct;
 
 #[rustfmt::skip]
 const UNAPPLIED_EXTENSIONS: [&str; 27] = [
@@ -37,42 +39,65 @@ pub fn is_hidden(key: &str) -> bool {
 
 /// Whether text in any language writes an object of a relevant kind, or changes one with `oc`.
 pub fn writes_relevant_object(text: &str) -> bool {
-    let has_group = |kind: &str| API_KINDS.iter().any(|api| api.name == kind && text.contains(api.group));
-    // Other projects have kinds with short names such as Image and Network too.
-    let is_relevant = |kind: &str| relevance::is_relevant_kind(kind) && (kind.len() > 10 || has_group(kind));
-    let is_node_with_role = |kind: &str| kind == "Node" && text.contains("node-role.kubernetes.io/");
-    let is_data_object = |kind: &str| {
-        matches!(kind, "ConfigMap" | "Secret")
-            && assigned_values("namespace", text).any(|namespace| namespace == USER_NAMESPACE)
-            && (assigned_values("name", text).any(relevance::is_relevant_data_name) || text.contains("ca-bundle.crt"))
+    // A kind beside a `group` only selects objects, as in Argo CD's `ignoreDifferences`.
+    let is_selector = |at: usize| {
+        let [before, after] = [text[..at].rsplit('\n').take(2).last(), text[at..].split('\n').take(2).last()];
+        [before, after].into_iter().flatten().any(|line| line.trim_start_matches([' ', '-']).starts_with("group:"))
     };
-    assigned_values("kind", text).any(|kind| is_relevant(kind) || is_node_with_role(kind) || is_data_object(kind))
+    let kinds = text.match_indices("kind").filter_map(|(at, _)| Some((at, value_after(&text[at + "kind".len()..])?)));
+    let kinds = kinds.filter(|(at, kind)| may_be_relevant_kind(kind) && !is_selector(*at)).map(|(_, kind)| kind);
+    let mut clients = text.match_indices("oc ").chain(text.match_indices("kubectl "));
+    distinct(kinds).into_iter().any(|kind| is_relevant_in(kind, text))
         || assigned_values("apiVersion", text).any(|version| version.starts_with("machineconfiguration."))
         || scan_values("variant", text).any(|variant| variant == "openshift")
-        || text
-            .match_indices("oc ")
-            .chain(text.match_indices("kubectl "))
-            .any(|(at, _)| is_editing_command(&text[at..]))
+        || clients.any(|(at, _)| is_editing_command(&text[at..]))
+}
+
+fn may_be_relevant_kind(kind: &str) -> bool {
+    matches!(kind, "Node" | "ConfigMap" | "Secret") || relevance::is_relevant_kind(kind)
+}
+
+/// Whether the rest of `text` shows that an object of this kind in it is a relevant one.
+fn is_relevant_in(kind: &str, text: &str) -> bool {
+    let has_relevant_name = || assigned_values("name", text).any(relevance::is_relevant_data_name);
+    match kind {
+        "Node" => text.contains("node-role.kubernetes.io/"),
+        "ConfigMap" | "Secret" => {
+            let is_in_user_namespace = assigned_values("namespace", text).any(|namespace| namespace == USER_NAMESPACE);
+            is_in_user_namespace && (text.contains(BUNDLE_KEY) || has_relevant_name())
+        }
+        _ if kind.starts_with("MachineConfig") || kind == "KubeletConfig" => true,
+        // Other projects have kinds such as Image, Network and ClusterPolicy too.
+        _ => {
+            let own_groups = API_KINDS.iter().filter(|api| api.name == kind).map(|api| api.group);
+            let foreign_groups =
+                FOREIGN_KINDS.iter().filter(|foreign| foreign.name == kind).map(|foreign| foreign.group);
+            own_groups.chain(foreign_groups).any(|group| text.contains(group))
+        }
+    }
 }
 
 /// Returns the first word after each `key:` or `key =`, as YAML, JSON, Python, Jsonnet and Terraform write them.
 pub fn assigned_values<'a>(key: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    text.match_indices(key).filter_map(move |(at, _)| value_after(&text[at + key.len()..]))
+}
+
+/// Returns the value that is assigned to the key which `rest` follows.
+fn value_after(rest: &str) -> Option<&str> {
     const QUOTES_AND_SPACE: [char; 4] = ['"', '\'', '\\', ' '];
-    text.match_indices(key).filter_map(move |(at, _)| {
-        let value = text[at + key.len()..].trim_start_matches(QUOTES_AND_SPACE).strip_prefix([':', '='])?;
-        let mut words =
-            value.trim_start_matches(QUOTES_AND_SPACE).split(|c: char| c.is_whitespace() || "\"',}\\".contains(c));
-        words.next()
-    })
+    let value =
+        rest.trim_start_matches(QUOTES_AND_SPACE).strip_prefix([':', '='])?.trim_start_matches(QUOTES_AND_SPACE);
+    value.split(|character: char| character.is_whitespace() || "\"',}\\".contains(character)).next()
 }
 
 /// Whether the first line of `command`, which begins with the client's name, changes an object of a relevant kind.
 fn is_editing_command(command: &str) -> bool {
     const VERBS: [&str; 5] = ["patch", "delete", "label", "replace", "set"];
     const SHORT_NAMES: [&str; 6] = ["mc", "mcp", "ctrcfg", "icsp", "idms", "itms"];
-    // Flags and their values may stand before the verb and the resource.
-    const MOST_WORDS: usize = 12;
-    let mut words = command.split(['\n', '|', ';']).next().unwrap_or_default().split_whitespace().take(MOST_WORDS);
+    // Flags and their values may stand before the verb and the resource, but not many.
+    const MOST_BYTES: usize = 120;
+    let start = &command[..command.floor_char_boundary(MOST_BYTES)];
+    let mut words = start.split(['\n', '|', ';']).next().unwrap_or_default().split_whitespace();
     if !words.any(|word| VERBS.contains(&word)) {
         return false;
     }
@@ -172,6 +197,7 @@ mod tests {
             ("oc set image deployment/a a=b", false),
             ("apiVersion: example.com/v1\nkind: Network\n", false),
             ("kind: Deployment\nimagePullSecrets:\n- name: pull-secret\n", false),
+            ("ignoreDifferences:\n- group: machineconfiguration.openshift.io\n  kind: MachineConfigPool\n", false),
             ("# Waits for the MachineConfig.\n", false),
         ] {
             assert_eq!(writes_relevant_object(text), expected, "{text}");
