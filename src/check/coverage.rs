@@ -35,8 +35,10 @@ pub fn describe_subjects(contexts: &[&RuleContext<'_>], repository: &ManifestRep
             if sites.len() == 1 { "a ZTP install".to_owned() } else { pluralize(sites.len(), "ZTP install") };
         subjects.push(format!("{objects} for {installs}"));
     }
-    let has_only_unopened = subjects.is_empty() && !repository.unopened.is_empty();
-    if day_2().next().is_some() || has_only_unopened || repository.passed_over.has_informing_policies() {
+    // An overlay that builds to nothing has been checked all the same.
+    let has_sources = !repository.unopened.is_empty() || !repository.overlays.is_empty();
+    let has_only_sources = subjects.is_empty() && has_sources;
+    if day_2().next().is_some() || has_only_sources || repository.passed_over.has_informing_policies() {
         let objects = pluralize(day_2().map(|context| context.objects.len()).sum(), "object");
         let overlays = match repository.overlays.iter().filter(|overlay| overlay.is_built).count() {
             0 => String::new(),

@@ -66,8 +66,13 @@ impl InputBundle {
             let own_installs: Vec<&InstallFiles> = bundle.installs.iter().filter(is_own).collect();
             // A SiteConfig that a kustomization names is no longer among the objects of its file.
             let has_site = bundle.repository.sites.iter().any(|site| site.object.input_index == index);
-            let known =
-                if input.is_live { Some(InputLayout::Live) } else { has_site.then_some(InputLayout::Manifests) };
+            // Nor are the objects of an overlay that is not built because a change leaves it alone.
+            let has_overlay = bundle.repository.untouched_objects.iter().any(|object| object.input_index == index);
+            let known = if input.is_live {
+                Some(InputLayout::Live)
+            } else {
+                (has_site || has_overlay).then_some(InputLayout::Manifests)
+            };
             bundle.summaries.push(InputSummary::new(input.name, known, input.landmarks, &own_files, &own_installs));
         }
         bundle.mixed_clusters = clusters::find_mixed_clusters(files.iter().flat_map(|file| &file.objects));

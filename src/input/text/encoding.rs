@@ -27,7 +27,11 @@ pub fn is_text(head: &[u8]) -> bool {
 /// Returns `None` if the text has zeros near its start. That is so for binary data, and also for UTF-32 and for UTF-16
 /// without a mark.
 pub fn decode(bytes: impl AsRef<[u8]>) -> Option<(String, TextEncoding)> {
-    let (text, used_encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes.as_ref());
+    // Nearly every file is valid UTF-8, and the standard library sees that quickly in a debug build too.
+    let (text, used_encoding, is_malformed) = match str::from_utf8(bytes.as_ref()) {
+        Ok(text) => (text.into(), encoding_rs::UTF_8, false),
+        Err(_) => encoding_rs::UTF_8.decode(bytes.as_ref()),
+    };
     if text.as_bytes()[..text.len().min(SAMPLE_BYTES)].contains(&0) {
         return None;
     }

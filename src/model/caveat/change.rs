@@ -53,6 +53,8 @@ pub enum ChangeObstacle {
     DeployedPatch,
     /// The file changes how such a tool deploys this chart or folder, which is not among the inputs.
     DeployedFromElsewhere(String),
+    /// The file has a ConfigMap or a Secret from which ACM fills in the policy in this file.
+    LookedUp(Arc<str>),
     Encrypted,
     LfsPointer,
     AbsentSubmodule,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::CaveatWording;
 use crate::model::caveat::{ChangeObstacle, ChangeRemark, PathVersions, SourceLanguage, UnjudgedChange};
+use crate::model::paths;
 use crate::model::words::join_with_and;
 
 /// Words the caveat. `options` are the flags with which the user has said which cluster the plan is for.
@@ -28,20 +29,23 @@ pub fn wording(change: &UnjudgedChange, options: &str) -> CaveatWording {
         }
         ChangeObstacle::UnrunSource { source, language } => {
             let source_path = source.newest();
+            let is_playbook = ["yaml", "yml"].contains(&paths::extension(&source_path));
             let subject = if change.files == [source_path.clone()] { "it" } else { &source_path };
             let wording = changed(&format!("and {subject} writes machine config in a way that mclens cannot run"));
             wording.with_remedy(match language {
                 SourceLanguage::Butane => {
                     run(render_both(source, |path| format!("butane --files-dir \"$(dirname {path})\" {path}")))
                 }
-                SourceLanguage::Jinja => format!(
-                    "for each version, run `ansible localhost -m template -a 'src={source_path} dest=head.yaml'` with \
-                     that version's path, variables and output file, and then `{plan_outputs}`"
-                ),
+                SourceLanguage::Jinja if !is_playbook => {
+                    format!(
+                        "run `{} && {plan_outputs}`, and give ansible each version's variables with -e",
+                        jinja_commands(source)
+                    )
+                }
                 SourceLanguage::Terraform => {
                     format!("save the manifests that `terraform plan` shows for each version, and run `{plan_outputs}`")
                 }
-                SourceLanguage::Other => {
+                SourceLanguage::Jinja | SourceLanguage::Other => {
                     format!("save the manifests that each version applies, and run `{plan_outputs}`")
                 }
             })
@@ -55,6 +59,10 @@ pub fn wording(change: &UnjudgedChange, options: &str) -> CaveatWording {
             changed(&format!("and it deploys {name}, which is not among the inputs and may hold machine config"))
                 .with_remedy(save_deployed_manifests(&plan_outputs))
         }
+        ChangeObstacle::LookedUp(policy) => changed(&format!(
+            "and the policy in {policy} may fill its machine config in from there"
+        ))
+        .with_remedy(format!("save the policy with the values of each version filled in, and run `{plan_outputs}`")),
         ChangeObstacle::Encrypted => changed("but the contents are encrypted, and may be machine config")
             .with_remedy("decrypt both versions before the plan, or list the path in .mclensignore"),
         ChangeObstacle::LfsPointer => {
@@ -142,6 +150,14 @@ fn helm_commands(chart: &PathVersions, values: &[PathVersions], has_absent_depen
     format!("{} && {}", render(|paths| &paths.base, "base.yaml"), render(|paths| &paths.head, "head.yaml"))
 }
 
+fn jinja_commands(template: &PathVersions) -> String {
+    let render = |version: &Option<Arc<str>>, output: &str| match version {
+        Some(path) => format!("ansible localhost -m template -a {}", quote(&format!("src={path} dest=./{output}"))),
+        None => render_one(version, output, str::to_owned),
+    };
+    format!("{} && {}", render(&template.base, "base.yaml"), render(&template.head, "head.yaml"))
+}
+
 /// Returns the commands that write both versions of a source to `base.yaml` and `head.yaml`.
 fn render_both(source: &PathVersions, command: impl Fn(&str) -> String) -> String {
     format!(
@@ -151,9 +167,9 @@ fn render_both(source: &PathVersions, command: impl Fn(&str) -> String) -> Strin
     )
 }
 
-/// A version that lacks the source gets an empty file.
+/// A version that lacks the source gets an empty list, since an empty file is the sign of a command that failed.
 fn render_one(source: &Option<Arc<str>>, output: &str, command: impl Fn(&str) -> String) -> String {
-    let command = source.as_deref().map_or_else(|| "true".to_owned(), |path| command(&quote(path)));
+    let command = source.as_deref().map_or_else(|| "echo 'items: []'".to_owned(), |path| command(&quote(path)));
     format!("{command} > {output}")
 }
 

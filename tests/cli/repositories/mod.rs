@@ -1,6 +1,8 @@
 //! Day-2 repositories: what is read, what is passed over, and what is said to be unknown.
 
 mod boundary;
+mod changes;
+mod generated;
 mod installs;
 mod other_operators;
 mod overlays;

@@ -11,8 +11,9 @@ use std::sync::Arc;
 use super::deployments::{self, DeployedSource, Deployment};
 use super::snapshot::FileContent;
 use super::version::RepositoryVersion;
-use super::{ChangedFile, ChangedFileGroup, RepositoryChange, signs, unrun_sources, variables};
+use super::{ChangedFile, ChangedFileGroup, RepositoryChange, lookups, signs, unrun_sources, variables};
 use crate::content::secrets;
+use crate::input::form::KUSTOMIZATION_FILES;
 use crate::input::relevance;
 use crate::model::caveat::{ChangeObstacle, ChangeRemark, PathVersions, SourceLanguage, UnjudgedChange};
 use crate::model::paths;
@@ -117,25 +118,29 @@ impl<'a> ChangeAccount<'a> {
         for obstacle in self.find_concealments(file) {
             self.name_in_caveat(&file.display_path, obstacle);
         }
+        self.account_for_lookups(file);
         // A manifest that is read in both versions is applied as it is.
         if holders.iter().all(|version| version.is_judged(key)) {
             return;
         }
-        for (index, version) in self.versions.into_iter().enumerate() {
+        for version in self.versions {
             self.account_for_charts(file, version);
             self.account_for_unrun_sources(file, version);
             self.account_for_values_file(file, version);
-            if !version.is_judged(key)
-                && signs::writes_relevant_object(file.texts[index])
-                && !signs::is_only_for_people(key)
-            {
-                self.change.unread_texts[index].push(file.texts[index].to_owned());
-            }
         }
-        if self.groups[&file.display_path] != ChangedFileGroup::NotJudged
-            && let Some(obstacle) = self.find_unread_manifest(file)
-        {
+        if self.groups[&file.display_path] == ChangedFileGroup::NotJudged {
+            self.note_unread_texts(file);
+        } else if let Some(obstacle) = self.find_unread_manifest(file) {
             self.name_in_caveat(&file.display_path, obstacle);
+        }
+    }
+
+    /// Keeps the text of a file that a caveat names, since an object that seems created or deleted may be in there.
+    fn note_unread_texts(&mut self, file: &DifferingFile<'_>) {
+        for (side, text) in file.texts.into_iter().enumerate() {
+            if !self.versions[side].is_judged(file.key) && signs::writes_relevant_object(text) {
+                self.change.unread_texts[side].push(text.to_owned());
+            }
         }
     }
 
@@ -156,6 +161,16 @@ impl<'a> ChangeAccount<'a> {
             }
         }
         obstacles
+    }
+
+    fn account_for_lookups(&mut self, file: &DifferingFile<'_>) {
+        let head = self.versions[1];
+        for object in lookups::find_changed_data_objects(file.key, file.texts) {
+            if let Some(policy) = head.looking_up_policies().iter().find(|policy| policy.may_read(&object)) {
+                let obstacle = ChangeObstacle::LookedUp(self.path_versions(&policy.key).newest());
+                self.name_in_caveat(&file.display_path, obstacle);
+            }
+        }
     }
 
     fn account_for_charts(&mut self, file: &DifferingFile<'_>, version: &RepositoryVersion<'_>) {
@@ -333,7 +348,7 @@ fn folder_of(kustomization: &str) -> Arc<str> {
 }
 
 fn is_kustomization(key: &str) -> bool {
-    crate::input::form::KUSTOMIZATION_FILES.contains(&paths::file_name(key))
+    KUSTOMIZATION_FILES.contains(&paths::file_name(key))
 }
 
 /// Whether two files are named in one caveat. All files of one chart or source are, whichever version shows that.

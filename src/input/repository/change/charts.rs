@@ -35,6 +35,13 @@ pub fn is_in_any_chart(key: &str, tree: &TreeSnapshot) -> bool {
     snapshot::ancestors(key).any(|folder| tree.get(&format!("{folder}/{CHART_FILE}")).is_some())
 }
 
+/// Whether the file with this key is a template, the values or a packed dependency of any chart.
+pub fn is_template_or_values(key: &str, tree: &TreeSnapshot) -> bool {
+    let is_for_helm =
+        key.contains("/templates/") || key.contains(".tgz/") || paths::file_name(key).starts_with("values");
+    is_for_helm && is_in_any_chart(key, tree)
+}
+
 impl RelevantChart {
     fn inspect(folder: &str, tree: &TreeSnapshot) -> Option<Self> {
         let mut chart = Self {

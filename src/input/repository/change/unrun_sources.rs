@@ -28,7 +28,7 @@ pub struct UnrunSource {
     variables: BTreeSet<String>,
 }
 
-/// Returns the sources among the files for which `is_read` is false, apart from those in charts. What goes into a
+/// Returns the sources among the files for which `is_read` is false, apart from a chart's own. What goes into a
 /// kustomize build is applied as it is, and so is a source only if it carries a script.
 pub fn find_unrun_sources(
     tree: &TreeSnapshot,
@@ -39,7 +39,7 @@ pub fn find_unrun_sources(
     for (key, file) in tree.files() {
         let may_be_source =
             !is_read(key) && !signs::is_only_for_people(key) && signs::writes_relevant_object(file.text());
-        if !may_be_source || tree.ignores(key) || charts::is_in_any_chart(key, tree) {
+        if !may_be_source || tree.ignores(key) || charts::is_template_or_values(key, tree) {
             continue;
         }
         let objects = signs::parse_plain_objects(key, file.text());

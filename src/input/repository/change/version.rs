@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 
 use super::charts::{self, RelevantChart};
 use super::deployments::{self, Deployment};
+use super::lookups::{self, LookingUpPolicy};
 use super::overlays::OverlayVersion;
 use super::snapshot::{self, TreeSnapshot};
 use super::unrun_sources::{self, UnrunSource};
 use crate::input::problem::ProblemKind;
 use crate::input::repository::{ManifestRepository, sift};
+use crate::input::select;
 use crate::input::source_facts::UnopenedReason;
 use crate::input::walk::LoadedInput;
 use crate::input::wrappers::hub::HubObject;
@@ -32,6 +34,7 @@ pub struct RepositoryVersion<'a> {
     /// For the folder of each kustomization, whether its build may give relevant objects.
     kustomize_folders: HashMap<&'a str, bool>,
     unrun_sources: OnceLock<Vec<UnrunSource>>,
+    looking_up_policies: OnceLock<Vec<LookingUpPolicy>>,
     relevant_folders: OnceLock<BTreeSet<String>>,
     deployments_with_values: OnceLock<Vec<Deployment>>,
 }
@@ -55,6 +58,7 @@ impl<'a> RepositoryVersion<'a> {
             build_inputs: HashSet::new(),
             kustomize_folders: HashMap::new(),
             unrun_sources: OnceLock::new(),
+            looking_up_policies: OnceLock::new(),
             relevant_folders: OnceLock::new(),
             deployments_with_values: OnceLock::new(),
         };
@@ -134,6 +138,10 @@ impl<'a> RepositoryVersion<'a> {
             .get_or_init(|| unrun_sources::find_unrun_sources(self.tree, is_read, |key| self.is_build_input(key)))
     }
 
+    pub fn looking_up_policies(&self) -> &[LookingUpPolicy] {
+        self.looking_up_policies.get_or_init(|| lookups::find_looking_up_policies(self.tree))
+    }
+
     /// Whether a tool that deploys the folder with this key may apply relevant objects.
     pub fn may_hold_relevant(&self, folder: &str) -> bool {
         self.all_relevant_folders().contains(folder)
@@ -150,7 +158,10 @@ impl<'a> RepositoryVersion<'a> {
             let own_folders =
                 kustomizations.map(|(folder, _)| *folder).chain(self.charts.iter().map(|chart| &*chart.folder));
             let mut folders: BTreeSet<String> = own_folders.map(str::to_owned).collect();
-            let files = self.judged.iter().chain(&self.with_problems).map(|key| paths::parent(key));
+            // Argo CD runs Jsonnet and fills in placeholders, but runs no script and no playbook.
+            let templates = self.unrun_sources().iter().map(|source| &*source.key);
+            let templates = templates.filter(|key| select::has_manifest_extension(key) || key.ends_with("sonnet"));
+            let files = self.judged.iter().chain(&self.with_problems).copied().chain(templates).map(paths::parent);
             for holder in files.map(str::to_owned).chain(folders.clone()) {
                 let plain_folders =
                     snapshot::ancestors(&holder).chain([&*holder]).filter(|folder| !self.has_kustomization(folder));

@@ -1,0 +1,344 @@
+//! `plan --base` starts from the files that differ: each is judged, known to be harmless, or named.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use super::wrappers::{config, policy};
+use super::{bad, motd, run, stand_in};
+use crate::support::dump::worker_config;
+use crate::support::{BINARY, CommandOutput, Sandbox, project_path};
+
+const SERVICE: &str = "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec: {type: ClusterIP}\n";
+const CHART: &str = "apiVersion: v2\nname: chart\nversion: 1.0.0\n";
+
+fn plan(sandbox: &Sandbox) -> CommandOutput {
+    run(sandbox, "plan new --base old --fail-on reboot")
+}
+
+/// Returns a sandbox in which `old` and `new` both have these files.
+fn unchanged(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (path, text) in files {
+        sandbox.write(&format!("old/{path}"), text).write(&format!("new/{path}"), text);
+    }
+    sandbox
+}
+
+/// Makes each edit alone, as `(path, old text, new text, exit code)`, and checks the exit code of its plan.
+#[track_caller]
+fn assert_edits(sandbox: &Sandbox, edits: &[(&str, &str, &str, i32)]) {
+    for (path, old, new, code) in edits {
+        let path = format!("new/{path}");
+        let original = sandbox.read(&path);
+        let output = plan(sandbox.edit(&path, old, new));
+        assert_eq!(output.code, *code, "{path}, {old} to {new}:\n{}", output.stdout);
+        sandbox.write(&path, original);
+    }
+}
+
+#[test]
+fn every_report_counts_the_three_groups() {
+    let sandbox = unchanged(&[("a.yaml", &motd("50-a", "a")), ("b.yaml", SERVICE)]);
+    plan(&sandbox).exits(0).says("Files: none differs");
+    sandbox.edit("new/a.yaml", "data:,a", "data:,b").remove("new/b.yaml").write("new/README.md", motd("50-c", "c"));
+    sandbox.write("new/apply.sh", format!("oc apply -f - <<EOF\n{}EOF\n", motd("50-d", "d")));
+    let counts = "4 changed, of which 1 judged, 2 harmless and 1 not judged";
+    run(&sandbox, "plan new --base old").exits(3).says(counts).says("new/apply.sh changed");
+    run(&sandbox, "plan new --base old -o markdown").says(counts);
+    let files = &run(&sandbox, "plan new --base old -o json").json()["changedFiles"];
+    assert_eq!([&files["judged"], &files["harmless"], &files["notJudged"]], [1, 2, 1]);
+    assert_eq!(files["files"][3], json!({"file": "old/b.yaml", "group": "harmless"}));
+}
+
+#[test]
+fn a_change_that_touches_nothing_of_ours_passes_whatever_else_the_repository_holds() {
+    plan(unchanged(&[("a.yaml", SERVICE)]).write("new/words.txt", "a\n")).exits(0);
+    let sandbox = unchanged(&[
+        ("remote/kustomization.yaml", "resources: ['https://git.invalid/a']\n"),
+        ("unfilled.yaml", &motd("50-${ROLE}", "a")),
+        ("broken.yaml", &motd("50-a", "a: b")),
+        ("refused.yaml", &bad("50-b")),
+        ("a.bu", "variant: openshift\nversion: 4.18.0\n"),
+        ("c.yaml", &motd("50-c", "c")),
+    ]);
+    sandbox.write("new/words.txt", "a\n").run("plan new --base old").exits(0).says("no pool changes");
+    run(sandbox.edit("new/c.yaml", "data:,c", "data:,d"), "plan new --base old").exits(0).says("reboot on pool worker");
+}
+
+#[test]
+fn only_the_overlays_whose_relevant_parts_differ_are_built() {
+    let sandbox = unchanged(&[
+        ("base/kustomization.yaml", "resources: [mc.yaml, app.yaml]\n"),
+        ("base/mc.yaml", &motd("50-a", "a")),
+        ("base/app.yaml", SERVICE),
+        ("dev/kustomization.yaml", "resources: [../base]\n"),
+        ("prod/kustomization.yaml", "resources: [mc.yaml]\n"),
+        ("prod/mc.yaml", &motd("50-a", "a")),
+    ]);
+    stand_in(&sandbox, "kubectl", "echo ${2##*/} >>calls; cat $2/../base/mc.yaml");
+    plan(sandbox.edit("new/base/app.yaml", "ClusterIP", "NodePort")).exits(0).warns("new: manifests");
+    assert!(!sandbox.path("calls").exists());
+    plan(sandbox.edit("new/base/mc.yaml", "data:,a", "data:,b")).exits(1);
+    assert_eq!(sandbox.read("calls"), "dev\ndev\n");
+    // A changed base counts although no input includes it.
+    run(&sandbox, "plan new/dev --base old/dev --fail-on reboot").exits(1).says("1 judged");
+}
+
+#[test]
+fn an_overlay_that_cannot_be_built_casts_doubt_only_where_a_change_may_reach_our_kinds() {
+    let kustomization = "resources: ['https://git.invalid/a?ref=v1', app.yaml]\nimages: [{name: a, newTag: one}]\n\
+                         patches:\n- {path: patch.yaml, target: {kind: Service}}\n- {path: pool.yaml}\n";
+    let pool = "apiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfigPool\nmetadata: {name: worker}\n\
+                spec: {paused: true}\n";
+    let sandbox = unchanged(&[
+        ("a/kustomization.yaml", kustomization),
+        ("a/app.yaml", SERVICE),
+        ("a/more.yaml", SERVICE),
+        ("a/patch.yaml", "- {op: remove, path: /spec/one}\n"),
+        ("a/pool.yaml", pool),
+    ]);
+    assert_edits(
+        &sandbox,
+        &[
+            ("a/app.yaml", "ClusterIP", "NodePort", 0),
+            ("a/patch.yaml", "one", "two", 0),
+            ("a/kustomization.yaml", "app.yaml", "app.yaml, more.yaml", 0),
+            ("a/kustomization.yaml", "newTag: one", "newTag: two", 0),
+            ("a/kustomization.yaml", "ref=v1", "ref=v2", 3),
+            ("a/kustomization.yaml", "{kind: Service}", "{name: a}", 3),
+            ("a/pool.yaml", "true", "false", 3),
+        ],
+    );
+}
+
+#[test]
+fn a_base_that_does_not_build_in_time_creates_nothing() {
+    let sandbox = unchanged(&[("a/mc.yaml", &motd("50-a", "a"))]);
+    sandbox.write("old/a/kustomization.yaml", "resources: [mc.yaml]\nnamePrefix: a\n");
+    sandbox.write("new/a/kustomization.yaml", "resources: [mc.yaml]\nnamePrefix: a\nnamespace: b\n");
+    stand_in(&sandbox, "kubectl", "case $2 in */old/a) exit 1;; esac; cat $2/mc.yaml");
+    let output = plan(&sandbox);
+    assert!(!output.exits(3).says("the overlay new/a was not built").stdout.contains("Created"));
+}
+
+#[test]
+fn an_overlay_may_build_to_nothing() {
+    let sandbox = unchanged(&[("a/mc.yaml", &motd("50-a", "a")), ("a/kustomization.yaml", "resources: [mc.yaml]\n")]);
+    sandbox.write("new/a/kustomization.yaml", "resources: [mc.yaml]\npatches: [{path: delete.yaml}]\n");
+    sandbox.write("new/a/delete.yaml", "kind: MachineConfig\nmetadata: {name: 50-a}\n$patch: delete\n");
+    stand_in(&sandbox, "kubectl", "grep -q patches $2/kustomization.yaml || cat $2/mc.yaml");
+    plan(&sandbox).exits(1).says("Deleted: MachineConfig 50-a");
+    run(&sandbox, "check new").exits(0).says("0 objects for day 2 (1 overlay built)");
+}
+
+#[test]
+fn with_a_dump_an_untouched_manifest_is_no_edit() {
+    let sandbox = Sandbox::with_dump("4.18", &[]);
+    for version in ["old", "new"] {
+        sandbox.write_json(&format!("{version}/a.json"), &worker_config("50-a", "/etc/a", "a"));
+    }
+    let output = run(&sandbox, "plan new --base old --against dump.json --fail-on change");
+    output.exits(0).says("leaves MachineConfig 50-a alone, but the cluster does not have");
+}
+
+#[test]
+fn a_chart_casts_doubt_where_a_change_may_reach_its_machine_config() {
+    let sandbox = unchanged(&[
+        ("chart/Chart.yaml", &format!("{CHART}dependencies: [{{name: lib, repository: 'file://../lib'}}]\n")),
+        ("chart/values.yaml", "text: one\n"),
+        ("chart/README.md", "one\n"),
+        ("chart/templates/mc.yaml", &motd("50-a", "{{ .Values.text }}{{ include \"more\" . }}")),
+        ("chart/templates/app.yaml", SERVICE),
+        ("lib/Chart.yaml", CHART),
+        ("lib/templates/_more.tpl", "{{ define \"more\" }}one{{ end }}\n"),
+        ("sites/lab.yaml", "text: one\nother: first\n"),
+        ("chart/hack/pause.sh", "oc patch mcp/worker -p one\n"),
+        ("deploy.sh", "helm upgrade a ./chart --set text=one\necho first\n"),
+    ]);
+    assert_edits(
+        &sandbox,
+        &[
+            ("chart/README.md", "one", "two", 0),
+            ("chart/templates/app.yaml", "ClusterIP", "NodePort", 0),
+            ("chart/values.yaml", "text: one", "text: one # Why.", 0),
+            ("sites/lab.yaml", "first", "second", 0),
+            ("deploy.sh", "first", "second", 0),
+            ("chart/values.yaml", "one", "two", 3),
+            ("lib/templates/_more.tpl", "one", "two", 3),
+            ("deploy.sh", "one", "two", 3),
+            ("chart/hack/pause.sh", "one", "two", 3),
+        ],
+    );
+    plan(sandbox.edit("new/sites/lab.yaml", "one", "two")).exits(3).says(
+        "run `helm template old/chart -f old/sites/lab.yaml > base.yaml && helm template new/chart -f \
+         new/sites/lab.yaml > head.yaml && mclens plan head.yaml --base base.yaml --release 4.18`",
+    );
+}
+
+#[test]
+fn what_goes_into_a_template_a_script_or_terraform_is_named() {
+    let terraform = "resource \"kubernetes_manifest\" \"a\" {\n  manifest = {\n    kind = \"KubeletConfig\"\n    \
+                     spec = { maxPods = var.pods }\n  }\n}\n";
+    let sandbox = unchanged(&[
+        ("ansible/mc.yaml.j2", &motd("50-a", "{{ lookup('file', 'files/motd') }}{{ greeting }}")),
+        ("ansible/files/motd", "one\n"),
+        ("ansible/files/other", "one\n"),
+        ("ansible/group_vars/all.yml", "greeting: '{{ site }}'\nsite: one\nunused: first\n"),
+        ("ansible/site.yml", "- tasks:\n  - k8s: {template: mc.yaml.j2}\n    when: one\n  - debug: {msg: first}\n"),
+        ("scripts/apply.sh", &format!("oc apply -f - <<EOF\n{}EOF\n", motd("50-b", "$(cat $DIR/data/banner)"))),
+        ("scripts/data/banner", "one\n"),
+        ("scripts/wait.sh", "oc wait mcp/worker --for condition=one\n"),
+        ("terraform/main.tf", terraform),
+        ("environments/lab.tfvars", "pods = 1\nregion = \"first\"\n"),
+    ]);
+    assert_edits(
+        &sandbox,
+        &[
+            ("ansible/files/motd", "one", "two", 3),
+            ("ansible/group_vars/all.yml", "one", "two", 3),
+            ("ansible/site.yml", "one", "two", 3),
+            ("scripts/data/banner", "one", "two", 3),
+            ("terraform/main.tf", "maxPods", "podPidsLimit", 3),
+            ("environments/lab.tfvars", "1", "2", 3),
+            ("ansible/files/other", "one", "two", 0),
+            ("ansible/group_vars/all.yml", "first", "second", 0),
+            ("ansible/site.yml", "first", "second", 0),
+            ("scripts/wait.sh", "one", "two", 0),
+            ("environments/lab.tfvars", "first", "second", 0),
+        ],
+    );
+}
+
+#[test]
+fn a_config_map_from_which_a_policy_fills_in_machine_config_is_named() {
+    let mut config = config();
+    config["spec"]["kernelArguments"] =
+        json!(["{{hub fromConfigMap \"\" (printf \"%s-site\" .ManagedClusterName) \"cpus\" hub}}"]);
+    let config_map =
+        |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata: {{a: one}}\n");
+    let sandbox = unchanged(&[
+        ("policy.json", &policy(json!({}), json!({}), "musthave", config).to_string()),
+        ("site.yaml", &config_map("lab-site")),
+        ("web.yaml", &config_map("web")),
+    ]);
+    assert_edits(&sandbox, &[("site.yaml", "one", "two", 3), ("web.yaml", "one", "two", 0)]);
+}
+
+fn application(path: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: a}}\nspec:\n  \
+         destination: {{name: lab}}\n  syncPolicy: {{retry: {{limit: 1}}}}\n  source: {{path: {path}}}\n"
+    )
+}
+
+#[test]
+fn an_application_casts_doubt_when_it_deploys_machine_config_in_another_way() {
+    let set = |generator: &str, path: &str| {
+        let spec = format!("generators: [{generator}]\n  template: {{spec: {{sources: [{{path: '{path}'}}]}}}}");
+        format!("apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: a}}\nspec:\n  {spec}\n")
+    };
+    let sandbox = unchanged(&[
+        ("nodes/mc.yaml", &motd("50-a", "a")),
+        ("web/app.yaml", SERVICE),
+        ("apps/kustomization.yaml", "resources: [nodes.yaml, web.yaml]\n"),
+        ("apps/nodes.yaml", &application("nodes")),
+        ("apps/web.yaml", &application("web")),
+        ("values.yaml", "applications:\n  nodes: {enabled: true, source: {path: nodes}}\n"),
+        ("set.yaml", &set("{git: {directories: [{path: 'w*'}]}}", "{{path}}")),
+        ("list.yaml", &set("{list: {elements: [{folder: web}]}}", "{{folder}}")),
+    ]);
+    assert_edits(
+        &sandbox,
+        &[
+            ("apps/nodes.yaml", "limit: 1", "limit: 2", 0),
+            ("apps/web.yaml", "lab", "prod", 0),
+            ("apps/web.yaml", "path: web", "chart: redis", 0),
+            ("apps/kustomization.yaml", ", web.yaml", "", 0),
+            ("list.yaml", "{folder: web}", "{folder: web}, {folder: apps}", 0),
+            ("set.yaml", "'w*'}", "'*'}, {path: nodes, exclude: true}", 0),
+            ("apps/nodes.yaml", "lab", "prod", 3),
+            ("apps/web.yaml", "path: web", "path: nodes", 3),
+            ("apps/web.yaml", "path: web", "chart: machine-config", 3),
+            ("apps/kustomization.yaml", "nodes.yaml, ", "", 3),
+            ("values.yaml", "true", "false", 3),
+            ("list.yaml", "{folder: web}", "{folder: web}, {folder: nodes}", 3),
+            ("set.yaml", "'w*'", "'*'", 3),
+        ],
+    );
+    plan(sandbox.remove("new/values.yaml")).exits(3).says("no longer deploys old/nodes").says("plan --base old/nodes");
+}
+
+#[test]
+fn a_changed_file_whose_contents_are_hidden_is_named_and_deletes_nothing() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n";
+    for (text, words) in [(pointer, "git lfs pull"), ("$ANSIBLE_VAULT;1.1;AES256\n00\n", "encrypted")] {
+        let sandbox = unchanged(&[("a.yaml", &motd("50-a", "a"))]);
+        plan(sandbox.write("new/logo.png", text)).exits(0);
+        plan(sandbox.write("new/a.yaml", text)).exits(3).says(words);
+        plan(sandbox.write("old/a.yaml", text)).exits(0);
+    }
+    let sandbox = unchanged(&[("a.yaml", SERVICE)]);
+    symlink("nowhere", sandbox.path("new/nodes")).unwrap();
+    plan(&sandbox).exits(3).says("new/nodes changed, but the link leads nowhere");
+    symlink("nowhere", sandbox.path("old/nodes")).unwrap();
+    plan(&sandbox).exits(0);
+}
+
+#[test]
+fn a_submodule_that_is_not_checked_out_is_named_when_it_comes_or_moves() {
+    let modules = "[submodule \"nodes\"]\n\tpath = nodes\n\turl = https://git.invalid/nodes\n";
+    let sandbox = unchanged(&[("a.yaml", SERVICE)]);
+    plan(sandbox.write("new/.gitmodules", modules)).exits(3).says("new/nodes changed, but the submodule");
+    plan(sandbox.write("old/.gitmodules", modules)).exits(0).says("nothing shows whether it has changed");
+    sandbox.write("old/.git/index", "160000 aa 0\tnodes\0").write("new/.git/index", "160000 aa 0\tnodes\0");
+    stand_in(&sandbox, "git", "cat $2/.git/index");
+    assert!(!plan(&sandbox).exits(0).stdout.contains("submodule"));
+    plan(sandbox.edit("new/.git/index", "aa", "bb")).exits(3).says("git submodule update --init");
+}
+
+#[test]
+fn an_ignore_file_hides_a_change_only_if_the_base_has_it_too() {
+    let sandbox = unchanged(&[("examples/a.yaml", &motd("50-a", "a"))]);
+    plan(sandbox.write("new/.mclensignore", "examples/\n")).exits(0).says("new/examples/a.yaml is now ignored");
+    run(&sandbox, "plan old --base new --fail-on reboot").exits(0);
+    plan(sandbox.edit("new/examples/a.yaml", "data:,a", "data:,b")).exits(3).says("new/examples/a.yaml changed");
+    plan(sandbox.write("old/.mclensignore", "examples/\n")).exits(0);
+}
+
+/// Returns the shell commands of the manual's recipe for Helm.
+fn helm_recipe() -> String {
+    let page = std::fs::read_to_string(project_path("docs/pipelines.md")).unwrap();
+    let section = page.split_once("### Helm").unwrap().1;
+    section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0.to_owned()
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_manuals_recipe_and_the_caveats_command_judge_a_chart() {
+    let sandbox = Sandbox::new();
+    let template = motd("50-a", "{{ .Files.Get \"files/motd\" | urlquery }}");
+    for version in ["base", "head"] {
+        let write = |path: &str, text: &str| sandbox.write(&format!("{version}/charts/nodes/{path}"), text);
+        write("Chart.yaml", CHART);
+        write("files/motd", "one");
+        write("templates/mc.yaml", &template);
+    }
+    let folder = std::path::Path::new(BINARY).parent().unwrap().display();
+    let shell = |script: &str| {
+        let path = format!("{folder}:{}", std::env::var("PATH").unwrap());
+        CommandOutput::capture(sandbox.command("sh").args(["-c", script]).env("PATH", path))
+    };
+    shell(&helm_recipe()).exits(0);
+    sandbox.write("head/charts/nodes/files/motd", "two");
+    shell(&helm_recipe()).exits(1).says("reboot on pool worker");
+
+    let remedy_command = || {
+        let report = sandbox.run("plan head --base base --release 4.18 -o json").exits(3).json();
+        report["caveats"][0]["remedy"].as_str().unwrap().split('`').nth(1).unwrap().to_owned()
+    };
+    shell(&remedy_command()).exits(0).says("Changed: MachineConfig 50-a");
+    sandbox.remove("base/charts/nodes").write("base/README.md", "");
+    shell(&remedy_command()).exits(0).says("Created: MachineConfig 50-a");
+    shell(&helm_recipe()).exits(1).says("Created: MachineConfig 50-a");
+}
