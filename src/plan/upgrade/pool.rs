@@ -73,7 +73,7 @@ impl<'a> PoolSide<'a> {
 pub struct PoolUpgrade {
     /// The pool's refusals, changes, impact and caveats, as for any other change.
     pub plan: PoolPlan,
-    /// The name of the render before the upgrade, if the pool stays on it.
+    /// The name of the render before the upgrade, if the pool stays on it and the plan can give names.
     pub kept_render: Option<String>,
     pub overrides: Vec<StockOverride>,
     pub lost_settings: Vec<LostSetting>,
@@ -111,7 +111,7 @@ impl PoolUpgrade {
         let mut kept_render = None;
         if plan.refusals.is_empty() {
             add_new_render(&mut plan, &before, &after, states.options);
-        } else {
+        } else if plan.caveats.on_name().next().is_none() {
             kept_render = before.prediction.name().ok().map(str::to_owned);
         }
 
