@@ -80,14 +80,6 @@ pub fn find_placeholder(object: &KubeObject) -> Option<(u32, String)> {
     if may_be_template { placeholder::find_in_object(&object.tree) } else { None }
 }
 
-/// Whether the file has a blank such as `$mcp`. That is how ZTP's source manifests mark what a policy generator fills
-/// in, so such a file is sound as it is, and is never applied as it is.
-pub fn is_ztp_source(file: &InputFile) -> bool {
-    let is_lower_case_variable =
-        |found: &str| found.strip_prefix('$').is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
-    file.objects.iter().filter_map(find_placeholder).any(|(_, found)| is_lower_case_variable(&found))
-}
-
 /// Creates the record of a source that was not read because it still holds `placeholder`.
 pub fn unfilled_source(origin: InputOrigin, placeholder: &str) -> UnopenedSource {
     UnopenedSource { origin, reason: UnopenedReason::Placeholder(secrets::mark_as_input(placeholder)) }

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use super::ManifestRepository;
 use super::passed_over::FileSkipReason;
 use crate::input::file::InputFile;
+use crate::input::relevance;
 use crate::input::select::FileInterest;
 use crate::input::site::SiteKind;
 use crate::input::source_facts::SourceForm;
 use crate::input::walk::LoadedInput;
 use crate::input::wrappers::hub::{HubKind, HubObject};
-use crate::input::{form, relevance};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
@@ -138,7 +138,7 @@ pub fn drop_unapplied_files(
             continue;
         }
         match &file.source_facts.form {
-            SourceForm::Unfilled(unopened) if !file.place.is_named_by_user() || form::is_ztp_source(file) => {
+            SourceForm::Unfilled(unopened) if !file.place.is_named_by_user() => {
                 repository.unopened.push(unopened.clone());
                 file.discard_contents();
             }

@@ -71,14 +71,6 @@ fn a_json_manifest_is_found_in_a_folder_that_a_dump_has_for_other_data() {
 }
 
 #[test]
-fn a_source_for_ztps_generator_is_unknown_and_no_error_even_by_name() {
-    let sandbox = Sandbox::new();
-    sandbox.write("a.yaml", motd("50-a", "a").replace("role: worker", "role: $mcp"));
-    run(&sandbox, "check a.yaml").exits(3).says("it still holds $mcp");
-    run(&sandbox, "check a.yaml --as install").exits(1).says("unexpanded-placeholder");
-}
-
-#[test]
 fn okd_4_5_takes_a_newer_ignition_than_its_release() {
     let sandbox = Sandbox::new();
     sandbox.write("a.yaml", motd("50-a", "a").replace("3.2.0", "3.1.0"));
