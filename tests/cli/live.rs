@@ -42,7 +42,7 @@ fn oc(sandbox: &Sandbox, arguments: &str) -> CommandOutput {
 
 const GROUP: &str = "machineconfiguration.openshift.io";
 /// The group and the name of each kind that the tests store.
-const KINDS: [(&str, &str); 15] = [
+const KINDS: [(&str, &str); 16] = [
     (GROUP, "MachineConfig"),
     (GROUP, "MachineConfigPool"),
     (GROUP, "ControllerConfig"),
@@ -57,6 +57,7 @@ const KINDS: [(&str, &str); 15] = [
     ("config.openshift.io", "ClusterOperator"),
     ("config.openshift.io", "Image"),
     ("config.openshift.io", "Proxy"),
+    ("config.openshift.io", "Infrastructure"),
     // To `oc` on a real cluster a bare `image` is the kind of image.openshift.io. This group wins in the same way,
     // because the server lists custom groups in alphabetical order.
     ("a.openshift.io", "Image"),

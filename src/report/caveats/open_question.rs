@@ -9,7 +9,7 @@ pub(super) fn wording(question: &OpenQuestion) -> CaveatWording {
     let say = |message: &str| CaveatWording::new(message);
     match question {
         UnreportedMissingRenders(names) => say(&format!(
-            "{} {} not among the cluster's objects at hand, but nothing reports that as an error; the dump may be \
+            "{} {} not in the inputs, but nothing reports that as an error; the dump may be \
              partial",
             join_with_and(names, 2),
             if names.len() == 1 { "is" } else { "are" }
@@ -29,20 +29,21 @@ pub(super) fn wording(question: &OpenQuestion) -> CaveatWording {
         BrieflyNotReady(nodes) => {
             say(&format!("NotReady for only a short while, and not in an update: {}", join_with_and(nodes, 3)))
         }
-        NodesWithoutPool(nodes) => {
-            say(&format!("no pool at hand selects {}, and a node in no pool gets no update", join_with_and(nodes, 3)))
-        }
+        NodesWithoutPool(nodes) => say(&format!(
+            "no pool in the inputs selects {}, and a node in no pool gets no update",
+            join_with_and(nodes, 3)
+        )),
         PoolsAbsent(pools) => say(&format!(
             "the inputs lack the MachineConfigPool of {}, which may be paused or unable to render",
             join_with_and(pools, 4)
         )),
         PoolNotMoving { pool, nodes_behind } => say(&format!(
-            "the pool {pool} has {} off its target and none updating, and nothing at hand says why",
+            "the pool {pool} has {} off its target and none updating, and nothing in the inputs says why",
             pluralize(*nodes_behind, "node")
         )),
         PoolCountsUnexplained { pool, machines, updated, not_ready } => say(&format!(
             "the pool {pool} counts {updated} of {machines} nodes updated and {not_ready} not ready, which the nodes \
-             at hand do not explain"
+             in the inputs do not explain"
         )),
         PoolStateUnknown(pool) => say(&format!("the inputs show too little of the pool {pool}")),
         FailureOnlyInText { file, class } => say(&format!(
@@ -55,7 +56,7 @@ pub(super) fn wording(question: &OpenQuestion) -> CaveatWording {
         Joining(question) => super::joining::wording(question),
         NoNodes => say("the inputs hold no nodes, and a pool can be stuck with no condition to show it")
             .with_remedy("add `oc get nodes -o yaml`"),
-        OnlyHarmlessMessages => say("no failure stands in the messages at hand, but the inputs hold no nodes or pools")
+        OnlyHarmlessMessages => say("the messages show no failure that lasts, but the inputs hold no nodes or pools")
             .with_remedy("add `oc get nodes,mcp -o yaml`"),
         NoNodesPoolsOrMessages => {
             say("the inputs hold no nodes, pools or error message, so nothing says whether a render is missing")

@@ -8,12 +8,13 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use super::{all_resources, empty_server, kubeconfig, oc};
-use crate::support::objects::{list, name, object};
-use crate::support::{BINARY, CommandOutput, Sandbox, column};
+use crate::support::objects::{base64, list, name, object, pool};
+use crate::support::{BINARY, CommandOutput, Sandbox, column, project_path};
 use crate::triage::cluster::{PREFIX, Worker, dump, explained, new, old, os_build, os_config, workers};
 use crate::triage::fixes::{CORRECTED, EDITED, Scenario, commands_of, scenarios};
 
 const NAMESPACE: &str = "openshift-machine-config-operator";
+const MACHINE_API: &str = "openshift-machine-api";
 const DAEMON_POD: &str = "machine-config-daemon-abcde";
 
 /// Defines `oc`, `ssh` and `mclens` for a command of a fix. `exec`, `logs` and `debug` need a kubelet, so the server is
@@ -24,7 +25,7 @@ ssh() { echo "ssh $*" >>node-commands; }
 oc() {
   flags= verb= target= previous=
   for word in "$@"; do
-    case $previous in -n | --context | --kubeconfig) flags="$flags $previous $word" ;; esac
+    case $previous in -n | --context | --kubeconfig) flags="$flags $previous $word" ;; -l) target="pods -l $word" ;; esac
     case $verb:$word in
       :exec | :logs | :debug) verb=$word ;;
       ?*:--) break ;;
@@ -33,7 +34,7 @@ oc() {
     previous=$word
   done
   [ -n "$verb" ] || { command oc "$@"; return; }
-  command oc $flags get "$target" >/dev/null || return
+  command oc $flags get $target -o name | grep -q . || return
   echo "oc $*" >>node-commands
   case " $* " in *" exec -i "*) cat >node-input ;; esac
 }
@@ -55,7 +56,7 @@ fn workloads() -> Vec<Value> {
     let job = json!({"template": {"spec": {"containers": containers, "restartPolicy": "Never"}}});
     let bare = |kind: &str, name: &str| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}});
     let mut objects = Vec::new();
-    for namespace in [NAMESPACE, "shop"] {
+    for namespace in [NAMESPACE, MACHINE_API, "shop"] {
         objects.extend([bare("Namespace", namespace), in_namespace(namespace, bare("ServiceAccount", "default"))]);
     }
     objects.push(in_namespace("shop", object("v1", "Pod", "web-0", json!({"containers": containers}))));
@@ -188,4 +189,57 @@ fn a_live_build_is_read_and_its_fix_goes_to_the_cluster_that_was_named() {
         cluster.follow(&command);
     }
     cluster.get("machineosconfig layered").says("/rebuild");
+}
+
+/// Returns what the fixes for a machine without a Node refer to: a pod of the config server, and a pointer config.
+fn objects_for_joining(pointer: &Value) -> [Value; 3] {
+    let containers = json!([{"name": "a", "image": "example.com/a"}]);
+    let mut server = object("v1", "Pod", "machine-config-server-abcde", json!({"containers": containers}));
+    server["metadata"]["labels"] = json!({"k8s-app": "machine-config-server"});
+    let data = json!({"userData": base64(pointer.to_string())});
+    let secrets = ["worker-user-data-managed", "worker-user-data"].map(|name| {
+        in_namespace(
+            MACHINE_API,
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": data}),
+        )
+    });
+    let [managed, saved] = secrets;
+    [in_namespace(NAMESPACE, server), managed, saved]
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn the_oc_commands_for_a_machine_that_cannot_join_run() {
+    let _server = empty_server();
+    create_workloads();
+    let mut infrastructure = object("config.openshift.io/v1", "Infrastructure", "cluster", json!({}));
+    infrastructure["status"] = json!({"apiServerInternalURI": "https://api-int.lab.example.com:6443"});
+    let cluster = StagedCluster::new(dump([], [workers(new()), pool(new(), new()), infrastructure]), "admin");
+    let old_authority = "data:text/plain;charset=utf-8;base64,b2xk";
+    let pointer = json!({"ignition": {"version": "3.2.0", "security": {"tls": {"certificateAuthorities": [{"source": old_authority}]}}}});
+    cluster.0.write_json("joining.json", &list(objects_for_joining(&pointer)));
+    oc(&cluster.0, "create -f joining.json").exits(0);
+
+    let vectors = std::fs::read_to_string(project_path("testdata/vectors/joining.jsonl")).unwrap();
+    let mut texts: Vec<String> = vectors
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap()["text"].as_str().unwrap().to_owned())
+        .collect();
+    // This fix replaces the server's pods and the pointer's CA, so it comes last.
+    texts.push("ignition[665]: GET error: Get \"https://api-int.lab.example.com:22623/config/worker\": x509: certificate relies on legacy Common Name field".to_owned());
+    let mut followed = Vec::new();
+    for text in texts {
+        let report = cluster.0.pipe(text.as_bytes(), "explain - -o json").json();
+        for command in report["incidents"].as_array().unwrap().iter().flat_map(commands_of) {
+            if command.starts_with("oc ") && !followed.contains(&command) {
+                // No log comes out of this server, so there is nothing to pass on to mclens.
+                cluster.follow(command.trim_end_matches(" | mclens explain -"));
+                followed.push(command);
+            }
+        }
+    }
+    assert!(followed.len() >= 5, "{followed:?}");
+    assert_eq!(serde_json::from_str::<Value>(&cluster.0.read("current.ign")).unwrap(), pointer);
+    let saved = oc(&cluster.0, &format!("-n {MACHINE_API} extract secret/worker-user-data --keys=userData --to=-"));
+    assert!(!saved.says("certificateAuthorities").stdout.contains(old_authority));
 }
