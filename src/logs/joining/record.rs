@@ -1,6 +1,7 @@
 //! Puts a log's message together from the lines into which a console or a mail has wrapped it, and says who wrote it.
 
 use crate::logs::log::line::{KlogLine, LogTime};
+use crate::logs::pattern::LazyPattern;
 
 /// Room for a time, a host and a spinner before a program's name.
 const LONGEST_PREFIX: usize = 200;
@@ -114,6 +115,27 @@ fn time_of_standard_logger(text: &str) -> Option<LogTime> {
     time.ok().map(LogTime::exact)
 }
 
+/// Splits a line before each further record in it. Ticket systems often drop a paste's line breaks.
+pub fn split_joined_records(line: &str) -> Vec<&str> {
+    static RECORD_START: LazyPattern = LazyPattern::new(concat!(
+        r"(?-i)\s(?:[A-Z][a-z]{2} \d\d? \d\d:\d\d:\d\d\S* \S+ [\w.-]+\[\d+\]:(?: [IWEF]\d{4}\s)?",
+        r"|(?:\d{4}-\S+ )?[IWEF]\d{4} \d\d:\d\d:\d\d)",
+    ));
+    /// Fewer words than this before a header are that line's own prefix, such as the name of a pod.
+    const FEWEST_WORDS: usize = 5;
+    let mut records = Vec::new();
+    let mut start = 0;
+    for found in RECORD_START.regex().into_iter().flat_map(|regex| regex.find_iter(line)) {
+        let before = &line[start..found.start()];
+        if before.split_whitespace().count() >= FEWEST_WORDS && !before.ends_with("]:") {
+            records.push(before);
+            start = found.start() + 1;
+        }
+    }
+    records.push(&line[start..]);
+    records
+}
+
 /// The lines of one message so far.
 pub struct WrappedLines {
     pub first_line: u64,
@@ -143,7 +165,10 @@ impl WrappedLines {
     /// Whether `line`, which names no program, looks like the rest of the last line.
     pub fn wraps_into(&self, line: &str) -> bool {
         let begins_sentence = line.trim_start().starts_with(char::is_uppercase);
-        let may_be_folded = WRAPPING_WIDTHS.contains(&self.last_width) && !begins_sentence;
+        // A mail program ends a line early if the next word is long.
+        let unfolded_width = self.last_width + line.split_whitespace().next().map_or(0, str::len);
+        let is_wide_enough = unfolded_width >= *WRAPPING_WIDTHS.start() && self.last_width <= *WRAPPING_WIDTHS.end();
+        let may_be_folded = is_wide_enough && !begins_sentence;
         self.fills_terminal() || may_be_folded || self.text.trim_end().ends_with([':', ','])
     }
 

@@ -14,7 +14,7 @@ use super::config_dump::ConfigDumpFilter;
 use super::first_boot::{self, FirstBootReader};
 use super::history::JoinHistory;
 use super::ignition::{self, IgnitionReader};
-use super::record::{LogRecord, TaggedLine, WrappedLines};
+use super::record::{LogRecord, TaggedLine, WrappedLines, split_joined_records};
 use super::server::ServerReader;
 use crate::content::terminal;
 use crate::logs::log::line::{KlogLine, LogTime};
@@ -22,6 +22,8 @@ use crate::logs::scanner::LogKind;
 
 /// A text with more lines than this was saved and not pasted.
 const LONGEST_PASTE: u64 = 3000;
+/// A paste that has lost its line breaks has no more lines than this.
+const LONGEST_JOINED_PASTE: u64 = 30;
 /// The most stretches of understood lines that are told apart. A log with more is about nothing else.
 const MOST_STRETCHES: usize = 10_000;
 
@@ -125,7 +127,12 @@ impl JoinScanner {
 
     fn read_pending(&mut self) {
         let Some(pending) = self.pending.take() else { return };
-        let is_understood = self.read_record(&LogRecord::parse(pending.first_line, &pending.text));
+        let may_be_joined = pending.first_line <= self.last_pasted_line.min(LONGEST_JOINED_PASTE);
+        let texts = if may_be_joined { split_joined_records(&pending.text) } else { vec![pending.text.as_str()] };
+        let mut is_understood = false;
+        for text in texts {
+            is_understood |= self.read_record(&LogRecord::parse(pending.first_line, text));
+        }
         // A ticket without line breaks may have a node's report on the same line.
         if is_understood && !pending.text.contains(" is reporting") {
             self.note_understood(pending.first_line..=pending.last_line);

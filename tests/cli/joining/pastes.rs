@@ -40,6 +40,13 @@ fn a_terminal_may_wrap_each_known_error() {
 }
 
 #[test]
+fn a_ticket_may_drop_the_line_breaks_of_each_known_error() {
+    for vector in vectors() {
+        assert_answer(&vector, &vector["text"].as_str().unwrap().replace('\n', " "));
+    }
+}
+
+#[test]
 fn the_last_error_counts_and_a_few_attempts_prove_nothing() {
     let no_network =
         request("master", 1, "error: dial tcp: lookup api-int.lab.example.com on [::1]:53: connection refused");
