@@ -8,6 +8,7 @@
 //!   read the manifests themselves. Every parser fails with a [`syntax::SyntaxError`].
 //! - [`secrets`] masks secrets at a [`secrets::SecretMasking`] level. [`display`] applies it to a whole file, and
 //!   [`decoded`] to a whole manifest.
+//! - [`quotable`] hands contents to the code that words reports, in types that mask themselves.
 //! - [`redaction`] recognises content that another tool has already masked or removed.
 
 pub mod certificate;
@@ -20,6 +21,7 @@ pub mod json;
 pub mod pem;
 pub mod proxy;
 pub mod pull_secret;
+pub mod quotable;
 pub mod redaction;
 pub mod registries;
 pub mod resource;

@@ -8,14 +8,17 @@
 //! 3. A value that something announces as secret is always masked (`keys`, `announced`, `commands`, `urls`).
 //!
 //! [`SecretMasking`] is the level that the user chose, and [`ContentMask`] is that level for one file. `lines` works
-//! out what earlier lines say about a line, `files` knows the files that are one secret, and `quotation` handles input
-//! inside our own sentences. Every step passes over a text once, so that the cost of a line follows its length.
+//! out what earlier lines say about a line, `files` knows the files that are one secret, and `quotation` and
+//! `input_value` handle input inside our own sentences.
+//!
+//! Every step passes over a text once, so that the cost of a line follows its length.
 
 mod announced;
 mod commands;
 mod content_mask;
 mod files;
 mod identifiers;
+mod input_value;
 mod keys;
 mod lines;
 mod messages;
@@ -37,9 +40,10 @@ use super::resource;
 use super::syntax::lines_with_offsets;
 use crate::model::words::{pluralize, to_hex};
 pub use content_mask::{ContentMask, FileOnNode};
+pub use input_value::{InputStr, InputText, InputTree, InputValue, ParsedInput};
 pub use lines::LineExposure;
 pub use public::{is_public_field, is_registry};
-pub use quotation::{InputText, mark_as_input, mark_registry_as_input};
+pub use quotation::{mark_as_input, mark_registry_as_input};
 
 pub const MASK: &str = "<masked>";
 

@@ -4,7 +4,7 @@
 //! [`SecretMasking::mask_message`](super::SecretMasking::mask_message), which every string passes on its way out, shows
 //! or masks that part.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use super::is_registry;
 
@@ -12,41 +12,7 @@ use super::is_registry;
 const OPEN: char = '\u{fdd0}';
 const CLOSE: char = '\u{fdd1}';
 
-/// Text of the input that a report may quote, such as a daemon's message.
-///
-/// It is not a string, and cannot be serialised. Formatting is the way into a report, and marks it as a quotation, so
-/// the author of a message cannot forget to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct InputText(String);
-
-impl InputText {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn contains(&self, words: &str) -> bool {
-        self.0.contains(words)
-    }
-
-    /// Returns the text for code that parses it. No part of the result may go into a report unmarked.
-    pub fn for_parsing(&self) -> &str {
-        &self.0
-    }
-}
-
-impl From<String> for InputText {
-    fn from(text: String) -> Self {
-        Self(text)
-    }
-}
-
-impl Display for InputText {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&mark_as_input(&self.0))
-    }
-}
-
-/// Marks text that is taken from a file's or a unit's contents, or from a cluster's own messages.
+/// Marks text of the input where it is not held as an [`InputValue`](super::InputValue), which marks itself.
 pub fn mark_as_input(text: impl Display) -> String {
     format!("{OPEN}{}{CLOSE}", text.to_string().replace([OPEN, CLOSE], ""))
 }
@@ -77,6 +43,7 @@ pub fn replace_quotations(text: &str, replace: impl Fn(&str) -> String) -> Strin
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::content::secrets::InputText;
     use crate::model::words::truncate_with_ellipsis;
 
     #[test]

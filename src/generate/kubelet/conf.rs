@@ -40,6 +40,11 @@ impl KubeletConf {
         self.values.at(route)
     }
 
+    /// Returns the fields that are given.
+    pub fn given_values(&self) -> &JsonTree {
+        &self.values
+    }
+
     /// Returns the top-level fields that mean something else in `other`.
     pub fn differing_fields(&self, other: &Self) -> Vec<&'static str> {
         FIELDS

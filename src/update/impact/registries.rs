@@ -10,7 +10,7 @@ use super::config_diff::DaemonConfigDiff;
 use super::{NodeAction, ReasonedAction};
 use crate::content::redaction;
 use crate::content::registries::{DIGEST_ONLY, RegistriesConf, RegistriesLayout, RegistryEntry, RegistryMirror};
-use crate::content::secrets::mark_registry_as_input;
+use crate::content::secrets::{InputStr, InputValue};
 use crate::content::toml;
 use crate::model::ignition::{IgnitionConfig, IgnitionFile};
 use crate::model::release::{Release, ReleaseFeature};
@@ -31,8 +31,8 @@ fn drain_because(cause: &str) -> ReasonedAction {
 fn compute_action(config_diff: &DaemonConfigDiff, release: Release) -> ReasonedAction {
     let files =
         [&config_diff.old, &config_diff.new].map(|spec| IgnitionConfig::from_spec(spec).file(paths::REGISTRIES_CONF));
-    match files.map(|file| parse_as_daemon(file, release)) {
-        [Ok(old), Ok(new)] => match reason_to_drain(&old, &new, release) {
+    match files.map(|file| parse_as_daemon(file, release).map(InputValue::from)) {
+        [Ok(old), Ok(new)] => match reason_to_drain(old.borrowed(), new.borrowed(), release) {
             Some(cause) => drain_because(&cause),
             None => ReasonedAction::new(NodeAction::Reload, "a safe change: crio is reloaded without a drain"),
         },
@@ -77,14 +77,28 @@ fn parse_as_daemon(file: Option<IgnitionFile<'_>>, release: Release) -> Result<R
 }
 
 /// Returns the first reason why going from `old` to `new` needs a drain, if there is one.
-fn reason_to_drain(old: &RegistriesConf, new: &RegistriesConf, release: Release) -> Option<String> {
-    if !new.search.starts_with(&old.search) {
+fn reason_to_drain(
+    old: InputValue<&RegistriesConf>,
+    new: InputValue<&RegistriesConf>,
+    release: Release,
+) -> Option<String> {
+    if !new.evaluate(|new| old.evaluate(|old| new.search.starts_with(&old.search))) {
         return Some("the search list changed other than at its end".to_owned());
     }
+    let (scope, cause) = find_unsafe_registry(old.for_parsing(), new.for_parsing(), release)?;
+    Some(format!("{} {cause}", scope.format_as_registry()))
+}
+
+/// Returns the scope of the first registry whose change needs a drain, and what has happened to it.
+fn find_unsafe_registry<'a>(
+    old: &'a RegistriesConf,
+    new: &'a RegistriesConf,
+    release: Release,
+) -> Option<(InputStr<'a>, &'static str)> {
     let before = registries_by_key(old, release);
     let after = registries_by_key(new, release);
     if let Some(gone) = old.registries.iter().find(|registry| !after.contains_key(registry_key(registry, release))) {
-        return Some(format!("{} was removed", mark_registry_as_input(gone.scope())));
+        return Some((gone.scope().into(), "was removed"));
     }
     new.registries.iter().map(|registry| registry_key(registry, release)).find_map(|key| {
         let registry = after.get(key)?;
@@ -93,7 +107,7 @@ fn reason_to_drain(old: &RegistriesConf, new: &RegistriesConf, release: Release)
             None if is_only_for_digests(registry, release) => return None,
             None => "was added, and not only with mirrors for digests",
         };
-        Some(format!("{} {cause}", mark_registry_as_input(registry.scope())))
+        Some((registry.scope().into(), cause))
     })
 }
 

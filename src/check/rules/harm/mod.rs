@@ -19,7 +19,8 @@ mod stock_os;
 
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
-use crate::content::{redaction, resource};
+use crate::content::secrets::InputText;
+use crate::content::{quotable, redaction};
 use crate::model::ignition::{FILES, IgnitionFile};
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
@@ -68,7 +69,7 @@ struct DecodedTextFile<'a> {
     /// The route of the file's source in the config.
     field: String,
     line: u32,
-    text: String,
+    text: InputText,
 }
 
 /// Returns the files of the checked configs whose paths pass `is_wanted`, if they decode and are not redacted.
@@ -82,8 +83,8 @@ fn decoded_text_files<'a>(context: &'a RuleContext<'_>, is_wanted: impl Fn(&str)
             if file.contents().source().is_none() {
                 continue;
             }
-            let Some(text) = resource::decode_file_text(file) else { continue };
-            if redaction::detect_in_text(&text).is_none() {
+            let Some(text) = quotable::file_text(file) else { continue };
+            if text.evaluate(redaction::detect_in_text).is_none() {
                 let field = format!("{route}.contents.source");
                 found.push(DecodedTextFile {
                     config,

@@ -1,16 +1,15 @@
 //! Rules for files on the node: CRI-O's own files, which must parse, and files in directories that a reboot empties.
 
-use super::{concrete_objects, decoded_text_files, has_placeholders};
+use super::{concrete_objects, decoded_text_files, text_has_placeholder};
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
 use crate::check::rules::entries_with_routes;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputStr;
 use crate::content::{json, toml};
 use crate::generate::runtime::STORAGE_CONF;
 use crate::model::ignition::{FILES, IgnitionFile};
 use crate::model::paths;
-use crate::model::words::truncate_with_ellipsis;
 
 const VOLATILE_DIRECTORIES: [&str; 6] = ["/run", "/var/run", "/tmp", "/dev", "/proc", "/sys"];
 
@@ -26,15 +25,17 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
 fn check_runtime_files(context: &RuleContext<'_>, findings: &mut FindingList) {
     for file in decoded_text_files(context, |path| is_runtime_toml(path) || path == paths::SIGNATURE_POLICY) {
         let problem = if is_runtime_toml(file.path) {
-            toml::parse(&file.text)
+            file.text
+                .parse_with(toml::parse)
                 .err()
-                .map(|error| format!("does not parse ({}), so CRI-O does not start", mark_as_input(error)))
+                .map(|error| format!("does not parse ({error}), so CRI-O does not start"))
         } else {
-            signature_policy_problem(&file.text).map(|problem| format!("{problem}, so no image can be pulled"))
+            signature_policy_problem(file.text.borrowed())
+                .map(|problem| format!("{problem}, so no image can be pulled"))
         };
         let Some(problem) = problem else { continue };
         let message = format!("{} {problem}", file.path);
-        let is_certain = !has_placeholders(&file.text.as_str().into());
+        let is_certain = !file.text.evaluate(text_has_placeholder);
         findings
             .on_line(Rule::UnreadableRuntimeFile, file.config, &file.field, file.line, message)
             .error_if(is_certain);
@@ -55,14 +56,14 @@ fn check_volatile_paths(context: &RuleContext<'_>, findings: &mut FindingList) {
 }
 
 /// Says why the text of a `policy.json` would be refused.
-fn signature_policy_problem(text: &str) -> Option<String> {
-    match json::parse(text) {
-        Err(error) => Some(format!("does not parse ({})", mark_as_input(error))),
-        Ok(policy) if policy.get("default").items().is_empty() => Some("has no default policy".to_owned()),
-        Ok(policy) => {
-            let is_known = |key: &str| matches!(key, "default" | "transports");
-            let (unknown_key, _) = policy.entries().iter().find(|(key, _)| !is_known(key))?;
-            Some(format!("has the unknown key {}", mark_as_input(truncate_with_ellipsis(unknown_key, 60))))
-        }
+fn signature_policy_problem(text: InputStr<'_>) -> Option<String> {
+    let policy = match text.parse_with(json::parse) {
+        Ok(policy) => policy,
+        Err(error) => return Some(format!("does not parse ({error})")),
+    };
+    if policy.borrowed().get("default").items().next().is_none() {
+        return Some("has no default policy".to_owned());
     }
+    let (unknown_key, _) = policy.borrowed().entries().find(|(key, _)| !key.is_among(["default", "transports"]))?;
+    Some(format!("has the unknown key {}", unknown_key.shortened()))
 }

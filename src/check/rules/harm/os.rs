@@ -8,7 +8,8 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
 use crate::check::rules::entries_with_routes;
-use crate::content::resource;
+use crate::content::quotable;
+use crate::content::secrets::InputText;
 use crate::model::ignition::{FILES, IgnitionConfig, IgnitionFile, IgnitionUnit, LINKS, UNITS, USERS};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -28,7 +29,7 @@ pub fn is_essential_unit(name: &str) -> bool {
 /// The accounts and units that the configs among the inputs add to the stock OS, in whichever pool.
 #[derive(Default)]
 struct OsAdditions {
-    accounts: HashSet<String>,
+    accounts: HashSet<InputText>,
     units: HashSet<String>,
     /// Packages or a custom image may bring anything.
     has_more_software: bool,
@@ -39,13 +40,14 @@ impl OsAdditions {
     fn add_created_by(&mut self, config: &KubeObject) {
         let ignition = IgnitionConfig::from_spec(config.spec());
         let accounts = [USERS, "passwd.groups"].into_iter().flat_map(|list| ignition.0.at(list).items());
-        self.accounts.extend(accounts.map(|account| account.get("name").text().to_owned()));
+        self.accounts.extend(accounts.map(|account| account.get("name").text().to_owned().into()));
         for entry in files_and_links(ignition) {
             if UNIT_DIRECTORIES.contains(&paths::parent(entry.path())) {
                 self.units.insert(paths::file_name(entry.path()).to_owned());
             } else if paths::is_below(entry.path(), "/etc/sysusers.d") {
-                let text = resource::decode_file_text(entry).unwrap_or_default();
-                self.accounts.extend(text.lines().filter_map(|line| line.split_whitespace().nth(1)).map(str::to_owned));
+                let text = quotable::file_text(entry).unwrap_or_default();
+                let names = text.borrowed().lines().filter_map(|line| line.split_whitespace().nth(1));
+                self.accounts.extend(names.map(|name| name.to_text()));
             }
         }
         for unit in ignition.units().filter(|unit| !unit.0.get("contents").is_zero()) {
@@ -61,7 +63,7 @@ impl OsAdditions {
         let ignition = IgnitionConfig::from_spec(running_config.spec());
         for entry in files_and_links(ignition) {
             let names = OWNERS.iter().filter_map(|owner| entry.0.get(owner).get("name").non_empty());
-            self.accounts.extend(names.map(str::to_owned));
+            self.accounts.extend(names.map(|name| name.to_owned().into()));
         }
         for unit in ignition.units().filter(|unit| unit.0.has("enabled")) {
             self.units.insert(unit.name().to_owned());
@@ -111,7 +113,7 @@ fn check_owners(config: &KubeObject, additions: &OsAdditions, findings: &mut Fin
     for (route, entry) in entries_with_routes(config, FILES) {
         for owner in OWNERS {
             let Some(name) = entry.get(owner).get("name").non_empty() else { continue };
-            let exists = stock_os::has_account(name) || additions.accounts.contains(name);
+            let exists = stock_os::has_account(name) || additions.accounts.contains(&name.to_owned().into());
             if exists || entry.get(owner).has("id") || reported.contains(name) {
                 continue;
             }

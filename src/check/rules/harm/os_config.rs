@@ -8,7 +8,7 @@ use regex_lite::Regex;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputStr;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::is_dns_name;
@@ -167,7 +167,7 @@ impl OsConfigValidation<'_> {
             let line = file.line_at("containerfileArch");
             if !architectures.contains(&architecture) {
                 let choices = join_with_and(architectures, architectures.len());
-                let problem = format!("is {} and not one of {choices}", mark_as_input(architecture));
+                let problem = format!("is {} and not one of {choices}", InputStr::from(architecture));
                 self.refuse(&format!("{route}.containerfileArch"), line, &problem);
             } else if !is_first {
                 self.refuse(&route, line, &format!("is a second entry for {architecture}"));

@@ -10,7 +10,7 @@ use crate::check::rules::registries::known_release_image;
 use crate::content::format::is_registries_conf;
 use crate::content::json;
 use crate::content::registries::RegistriesConf;
-use crate::content::secrets::mark_registry_as_input;
+use crate::content::secrets::InputStr;
 use crate::generate::registries::RegistriesInputs;
 use crate::generate::registries::validation::RegistryLists;
 use crate::model::controller_config::ControllerConfigSpec;
@@ -53,8 +53,12 @@ impl<'a> ReleaseRepositories<'a> {
 
     /// Lists, for a message, the repositories that pass `is_shut_out`. Returns `None` if there are none.
     fn list_matching(&self, is_shut_out: impl Fn(&str) -> bool) -> Option<String> {
-        let names: Vec<String> =
-            self.all.iter().filter(|name| is_shut_out(name)).map(|name| mark_registry_as_input(name)).collect();
+        let names: Vec<String> = self
+            .all
+            .iter()
+            .filter(|name| is_shut_out(name))
+            .map(|name| InputStr::from(*name).format_as_registry())
+            .collect();
         if names.is_empty() { None } else { Some(join_with_and(names, 2)) }
     }
 }
@@ -89,11 +93,11 @@ fn list_shut_out_by_file(
     repositories: &ReleaseRepositories<'_>,
 ) -> Option<String> {
     if file.path == paths::SIGNATURE_POLICY {
-        let policy = json::parse(&file.text).ok()?;
-        repositories.list_matching(|name| is_rejected_by_policy_json(&policy, name))
+        let policy = file.text.parse_with(json::parse).ok()?;
+        repositories.list_matching(|name| policy.evaluate(|policy| is_rejected_by_policy_json(policy, name)))
     } else {
-        let conf = RegistriesConf::parse(&file.text).ok()?;
-        repositories.list_matching(|name| is_blocked_by_registries_conf(&conf, inputs, name))
+        let conf = file.text.parse_with(RegistriesConf::parse).ok()?;
+        repositories.list_matching(|name| conf.evaluate(|conf| is_blocked_by_registries_conf(conf, inputs, name)))
     }
 }
 

@@ -5,7 +5,7 @@ use super::api_schema::{self, ApiFieldType};
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
 use crate::check::finding::{Finding, FindingList};
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputText;
 use crate::generate::runtime;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
@@ -79,7 +79,7 @@ impl SchemaCheck<'_> {
             }
             ApiFieldType::Selector(inner) => self.check_selector(tree, inner, route),
             ApiFieldType::OneOf(choices) if !choices.iter().any(|choice| choice == tree.text()) => {
-                let given = mark_as_input(truncate_with_ellipsis(&tree.to_json(), 40));
+                let given = InputText::from(truncate_with_ellipsis(&tree.to_json(), 40));
                 let problem = format!(
                     "is {given} and not one of {}, so the API server refuses the object",
                     join_with_and(choices, 9)

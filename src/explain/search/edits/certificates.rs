@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{CutRanges, EditLikelihood, RankedEdits, SearchEvidence};
 use crate::content::certificate::Certificate;
 use crate::content::pem;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputStr;
 use crate::explain::search::draft::TextLocation;
 use crate::explain::search::start::SearchStart;
 use crate::model::paths;
@@ -19,13 +19,13 @@ const LONGEST_INNER_RUN_OTHERWISE: usize = 4;
 /// A run at the end of a bundle is likely if it has at most this many certificates.
 const LONGEST_LIKELY_TAIL: usize = 3;
 
-fn describe(removed: &str) -> String {
-    match pem::parse_blocks(removed).unwrap_or_default().as_slice() {
-        [one] => Certificate::from_pem_block(one).map_or_else(
-            || "one PEM block".to_owned(),
-            |certificate| format!("the certificate {}", mark_as_input(certificate.subject)),
-        ),
-        several => pluralize(several.len(), "certificate"),
+fn describe(removed: InputStr<'_>) -> String {
+    let blocks: Vec<_> = removed.flat_map(|text| pem::parse_blocks(text).unwrap_or_default()).collect();
+    let count = blocks.len();
+    let Ok([only]) = <[_; 1]>::try_from(blocks) else { return pluralize(count, "certificate") };
+    match only.filter_map(|block| Some(Certificate::from_pem_block(&block)?.subject)) {
+        Some(subject) => format!("the certificate {subject}"),
+        None => "one PEM block".to_owned(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds the edits that drop SSH keys, kernel arguments, extensions, and whole files or units.
 
 use super::{EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
-use crate::content::secrets::{SecretMasking, mark_as_input};
+use crate::content::secrets::{InputStr, InputText, SecretMasking};
 use crate::content::ssh::{self, SshPublicKey};
 use crate::explain::search::draft::DraftRender;
 use crate::explain::search::start::SearchStart;
@@ -39,7 +39,8 @@ impl SpecListItem {
     fn describe(&self) -> String {
         match (self.list, self.value.as_str()) {
             (KERNEL_ARGUMENTS, Some(argument)) => {
-                format!("the kernel argument {}", mark_as_input(SecretMasking::Masked.mask_line(argument)))
+                let argument = InputStr::from(argument).map(|line| SecretMasking::Masked.mask_line(line));
+                format!("the kernel argument {argument}")
             }
             (_, Some(extension)) => format!("the extension {extension}"),
             _ => self.value.get("path").as_str().unwrap_or(self.value.get("name").text()).to_owned(),
@@ -105,20 +106,19 @@ impl SearchEdit for DropItems {
 /// An edit that removes one SSH key, which is one line of one entry of `sshAuthorizedKeys`.
 struct DropSshKey {
     entry: JsonTree,
-    line: String,
+    line: InputText,
 }
 
 impl SearchEdit for DropSshKey {
     fn describe(&self) -> String {
-        format!(
-            "without the SSH key {}",
-            SshPublicKey::parse(&self.line)
-                .map_or_else(|| "that does not parse".to_owned(), |key| mark_as_input(key.describe()))
-        )
+        match self.line.borrowed().filter_map(|line| Some(SshPublicKey::parse(line)?.describe())) {
+            Some(key) => format!("without the SSH key {key}"),
+            None => "without the SSH key that does not parse".to_owned(),
+        }
     }
 
     fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
-        let has_key = |entry: &JsonTree| ssh::key_lines(entry.text()).any(|line| line == self.line);
+        let has_key = |entry: &JsonTree| ssh::key_lines(entry.text()).any(|line| self.line == line);
         let user_has_key = |user: &&mut JsonTree| user.get(SSH_KEYS).items().iter().any(has_key);
         let Some(user) = draft.spec.items_at_mut("config.passwd.users").filter(user_has_key).last() else {
             return false;
@@ -130,7 +130,7 @@ impl SearchEdit for DropSshKey {
             keys.items_mut().and_then(|entries| entries.iter_mut().rfind(|entry| has_key(entry)))
         {
             *entry =
-                entry.text().split('\n').filter(|line| line.trim() != self.line).collect::<Vec<_>>().join("\n").into();
+                entry.text().split('\n').filter(|line| self.line != line.trim()).collect::<Vec<_>>().join("\n").into();
         }
         if keys.is_zero() {
             user.remove(SSH_KEYS);
@@ -149,7 +149,7 @@ pub fn find(start: &SearchStart, _: &SearchEvidence<'_>, edits: &mut RankedEdits
 fn find_ssh_keys(spec: &JsonTree, edits: &mut RankedEdits) {
     let entries = IgnitionConfig::from_spec(spec).users().flat_map(|user| user.0.get(SSH_KEYS).items());
     let keys = entries.flat_map(|entry| {
-        ssh::key_lines(entry.text()).map(|line| DropSshKey { entry: entry.clone(), line: line.to_owned() })
+        ssh::key_lines(entry.text()).map(|line| DropSshKey { entry: entry.clone(), line: line.to_owned().into() })
     });
     edits.add("SSH keys", EditLikelihood::Plausible, keys);
 }

@@ -22,6 +22,7 @@ use super::draft::{DraftRender, TextLocation};
 use super::guidance::{EditLikelihood, SearchDeadline, SearchEvidence};
 use super::start::SearchStart;
 use super::text::OriginalText;
+use crate::content::secrets::InputStr;
 use crate::model::tree::JsonTree;
 
 /// The functions that find the edits of a render's text. Among edits of equal cost, those of an earlier one come first.
@@ -164,13 +165,13 @@ struct CutRanges {
     original: Arc<OriginalText>,
     ranges: Vec<Range<usize>>,
     /// Describes the removed text. It is a function because most edits of a large group are never described.
-    describe_removed: fn(&str) -> String,
+    describe_removed: fn(InputStr<'_>) -> String,
 }
 
 impl SearchEdit for CutRanges {
     fn describe(&self) -> String {
         let removed: String = self.ranges.iter().map(|range| &self.original.text[range.clone()]).collect();
-        format!("without {} in {}", (self.describe_removed)(&removed), self.location)
+        format!("without {} in {}", (self.describe_removed)(removed.as_str().into()), self.location)
     }
 
     fn apply(&self, draft: &mut DraftRender<'_>) -> bool {

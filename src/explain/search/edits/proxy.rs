@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{EditDirection, EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
 use crate::content::proxy::{self, ProxyAssignment};
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputValue;
 use crate::content::syntax::lines_with_offsets;
 use crate::explain::search::draft::{DraftRender, TextLocation};
 use crate::explain::search::start::SearchStart;
@@ -25,18 +25,20 @@ const LOADS_PROXY_FILE: &str = "EnvironmentFile=";
 /// An edit that adds entries to every NO_PROXY in a render, or removes them.
 struct ChangeNoProxy {
     locations: Arc<[TextLocation]>,
-    hosts: Vec<String>,
+    hosts: InputValue<Vec<String>>,
     direction: EditDirection,
 }
 
 impl SearchEdit for ChangeNoProxy {
     fn describe(&self) -> String {
-        format!("{} {} in NO_PROXY", self.direction.preposition(), mark_as_input(join_with_and(&self.hosts, 3)))
+        let hosts = self.hosts.borrowed().map(|hosts| join_with_and(hosts, 3));
+        format!("{} {hosts} in NO_PROXY", self.direction.preposition())
     }
 
     fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
+        let hosts = self.hosts.for_parsing();
         let mut changed = false;
-        for (slot, host) in self.locations.iter().flat_map(|slot| self.hosts.iter().map(move |host| (slot, host))) {
+        for (slot, host) in self.locations.iter().flat_map(|slot| hosts.iter().map(move |host| (slot, host))) {
             let Some(text) = draft.text(slot) else { continue };
             let current = text.current().into_owned();
             for assignment in proxy::find_assignments(&current).into_iter().filter(ProxyAssignment::is_no_proxy).rev() {
@@ -187,7 +189,8 @@ fn find_no_proxy_edits(start: &SearchStart, evidence: &SearchEvidence<'_>, edits
     }
     let slots: Arc<[TextLocation]> = distinct(slots).into();
     let present = distinct(present);
-    let edit = |direction, hosts| ChangeNoProxy { locations: slots.clone(), hosts, direction };
+    let edit =
+        |direction, hosts: Vec<String>| ChangeNoProxy { locations: slots.clone(), hosts: hosts.into(), direction };
 
     let (standard, custom): (Vec<_>, Vec<_>) = present.iter().cloned().partition(|host| is_standard_host(host));
     edits.add(KIND, EditLikelihood::Likely, custom.into_iter().map(|host| edit(Remove, vec![host])));

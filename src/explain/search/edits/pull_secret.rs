@@ -2,7 +2,7 @@
 
 use super::{EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
 use crate::content::pull_secret::{self, member_name, member_spans};
-use crate::content::secrets::mark_registry_as_input;
+use crate::content::secrets::InputText;
 use crate::explain::search::draft::{DraftRender, TextLocation};
 use crate::explain::search::start::SearchStart;
 
@@ -14,19 +14,19 @@ const STOCK_REGISTRIES: [&str; 4] =
 /// An edit that removes one registry from a pull secret.
 struct DropRegistry {
     location: TextLocation,
-    registry: String,
+    registry: InputText,
 }
 
 impl SearchEdit for DropRegistry {
     fn describe(&self) -> String {
-        format!("without {} in {}", mark_registry_as_input(&self.registry), self.location)
+        format!("without {} in {}", self.registry.format_as_registry(), self.location)
     }
 
     fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
         let Some(text) = draft.text(&self.location) else { return false };
         let current = text.current().into_owned();
         let spans = member_spans(&current);
-        let Some(index) = spans.iter().position(|span| member_name(&current[span.clone()]) == self.registry) else {
+        let Some(index) = spans.iter().position(|span| self.registry == member_name(&current[span.clone()])) else {
             return false;
         };
         // One comma goes with it.
@@ -86,7 +86,7 @@ pub fn find(start: &SearchStart, _: &SearchEvidence<'_>, edits: &mut RankedEdits
     for (slot, original) in start.texts.all.iter().filter(|(_, original)| original.text.trim_start().starts_with('{')) {
         let Some(registries) = pull_secret::parse_credentials(&original.text) else { continue };
         let names = || registries.entries().iter().map(|(name, _)| name.to_string());
-        let drop = |registry| DropRegistry { location: slot.clone(), registry };
+        let drop = |name: String| DropRegistry { location: slot.clone(), registry: name.into() };
         edits.add(
             KIND,
             EditLikelihood::Likely,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{CutRanges, EditLikelihood, RankedEdits, SearchEvidence};
 use crate::content::format;
-use crate::content::secrets::{mark_as_input, mark_registry_as_input};
+use crate::content::secrets::InputStr;
 use crate::content::syntax::lines_with_offsets;
 use crate::explain::search::draft::TextLocation;
 use crate::explain::search::start::SearchStart;
@@ -25,13 +25,14 @@ fn locations(text: &str) -> impl Iterator<Item = &str> {
     values.map(|(_, value)| value.trim().trim_matches(['"', '\''])).filter(|value| !value.is_empty())
 }
 
-fn describe(removed: &str) -> String {
-    let registries: Vec<&str> =
-        removed.split("[[registry]]").skip(1).filter_map(|table| locations(table).next()).collect();
-    match locations(removed).next() {
-        _ if !registries.is_empty() => join_with_and(registries.into_iter().map(mark_registry_as_input), 2),
-        Some(mirror) => format!("the mirror {}", mark_registry_as_input(mirror)),
-        None => format!("one `{}`", mark_as_input(removed.trim())),
+fn describe(removed: InputStr<'_>) -> String {
+    let first_name = |text: InputStr<'_>| Some(text.flat_map(locations).next()?.format_as_registry());
+    let tables = removed.flat_map(|text| text.split("[[registry]]")).skip(1);
+    let registries: Vec<String> = tables.filter_map(first_name).collect();
+    match first_name(removed) {
+        _ if !registries.is_empty() => join_with_and(registries, 2),
+        Some(mirror) => format!("the mirror {mirror}"),
+        None => format!("one `{}`", removed.map(str::trim)),
     }
 }
 

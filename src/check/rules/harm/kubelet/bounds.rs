@@ -2,12 +2,10 @@
 
 use std::net::IpAddr;
 
-use super::validation::{KubeletProblems, KubeletValidation, quote_value};
-use crate::generate::kubelet::KubeletConf;
+use super::validation::{KubeletProblems, KubeletValidation, parse_amount};
+use crate::content::secrets::InputTree;
 use crate::model::pool::label_validation_error;
-use crate::model::quantity::ResourceQuantity;
 use crate::model::release::ReleaseFeature;
-use crate::model::tree::JsonTree;
 use crate::model::words::join_with_and;
 use crate::model::{duration, paths, tls};
 
@@ -78,16 +76,13 @@ fn validate_numbers(validation: &KubeletValidation<'_>, problems: &mut KubeletPr
         if conf.at(setting).as_int().is_some_and(|number| !(least..=most).contains(&number)) {
             let range =
                 if most == UNBOUNDED { format!("{least} or more") } else { format!("between {least} and {most}") };
-            problems.add_fatal(setting, format!("is {} and must be {range}", quote_value(conf.at(setting))));
+            problems.add_fatal(setting, format!("is {} and must be {range}", conf.at(setting)));
         }
     }
     for (setting, least, most) in PERIODS {
         let range = duration::parse(least)..=duration::parse(most);
         if validation.nanoseconds(setting).is_some_and(|period| !range.contains(&Some(period))) {
-            problems.add_fatal(
-                setting,
-                format!("is {} and must be between {least} and {most}", quote_value(conf.at(setting))),
-            );
+            problems.add_fatal(setting, format!("is {} and must be between {least} and {most}", conf.at(setting)));
         }
     }
     for setting in ["syncFrequency", "logging.flushFrequency"] {
@@ -95,8 +90,8 @@ fn validate_numbers(validation: &KubeletValidation<'_>, problems: &mut KubeletPr
             problems.add_fatal(setting, "is negative");
         }
     }
-    let factor = conf.at("memoryThrottlingFactor").to_json().parse::<f64>();
-    if factor.is_ok_and(|factor| factor <= 0.0 || factor > 1.0) {
+    let factor = conf.at("memoryThrottlingFactor").evaluate(|factor| factor.to_json().parse::<f64>().ok());
+    if factor.is_some_and(|factor| factor <= 0.0 || factor > 1.0) {
         problems.add_fatal("memoryThrottlingFactor", "must be above 0, and 1 at most");
     }
     let is_invalid_id_count = |ids: i64| ids < IDS_PER_POD || ids % IDS_PER_POD != 0 || ids > u32::MAX.into();
@@ -122,20 +117,18 @@ fn validate_names(validation: &KubeletValidation<'_>, problems: &mut KubeletProb
     let other_swap = if validation.release.has(ReleaseFeature::UNLIMITED_SWAP) { "UnlimitedSwap" } else { "NoSwap" };
     let swap_behaviors: &[&str] = &["LimitedSwap", other_swap];
     for (setting, choices) in CHOICES.into_iter().chain([("memorySwap.swapBehavior", swap_behaviors)]) {
-        if conf.at(setting).non_empty().is_some_and(|name| !choices.contains(&name)) {
-            problems.add_fatal(
-                setting,
-                format!("is {} and not one of {}", quote_value(conf.at(setting)), join_with_and(choices, 9)),
-            );
+        if conf.at(setting).non_empty().is_some_and(|name| !name.is_among(choices.iter().copied())) {
+            problems
+                .add_fatal(setting, format!("is {} and not one of {}", conf.at(setting), join_with_and(choices, 9)));
         }
     }
-    if let Some(cipher) = conf.at("tlsCipherSuites").items().iter().find(|name| !tls::is_cipher(name.text())) {
+    if let Some(cipher) = conf.at("tlsCipherSuites").items().find(|name| !name.text().evaluate(tls::is_cipher)) {
         problems.add_fatal(
             "tlsCipherSuites",
-            format!("holds {}, which is not the IANA name of a cipher that Go has", quote_value(cipher)),
+            format!("holds {cipher}, which is not the IANA name of a cipher that Go has"),
         );
     }
-    if conf.at("address").non_empty().is_some_and(|address| address.parse::<IpAddr>().is_err()) {
+    if conf.at("address").non_empty().is_some_and(|address| address.parse_with(str::parse::<IpAddr>).is_err()) {
         problems.add_fatal("address", "is no IP address");
     }
     if !conf.at("preloadedImagesVerificationAllowlist").is_zero()
@@ -145,18 +138,21 @@ fn validate_names(validation: &KubeletValidation<'_>, problems: &mut KubeletProb
     }
 }
 
-fn validate_taints(conf: &KubeletConf, problems: &mut KubeletProblems) {
-    if let Some(fault) = conf.at("registerWithTaints").items().iter().find_map(describe_invalid_taint) {
+fn validate_taints(conf: InputTree<'_>, problems: &mut KubeletProblems) {
+    if let Some(fault) = conf.at("registerWithTaints").items().find_map(describe_invalid_taint) {
         problems.add_fatal("registerWithTaints", format!("has {fault}"));
     }
 }
 
-fn describe_invalid_taint(taint: &JsonTree) -> Option<String> {
+fn describe_invalid_taint(taint: InputTree<'_>) -> Option<String> {
     let effect = taint.get("effect");
-    if label_validation_error(taint.get("key").text(), taint.get("value").as_str().into_iter()).is_some() {
+    let is_no_label = taint.evaluate(|taint| {
+        label_validation_error(taint.get("key").text(), taint.get("value").as_str().into_iter()).is_some()
+    });
+    if is_no_label {
         Some("a key or value that could be no label's".to_owned())
-    } else if !TAINT_EFFECTS.contains(&effect.text()) {
-        Some(format!("the effect {}, which is none of {}", quote_value(effect), join_with_and(&TAINT_EFFECTS[1..], 3)))
+    } else if !effect.text().is_among(TAINT_EFFECTS) {
+        Some(format!("the effect {effect}, which is none of {}", join_with_and(&TAINT_EFFECTS[1..], 3)))
     } else if taint.has("timeAdded") {
         Some("a timeAdded".to_owned())
     } else {
@@ -167,8 +163,8 @@ fn describe_invalid_taint(taint: &JsonTree) -> Option<String> {
 fn validate_logging(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
     let size = conf.at("containerLogMaxSize");
-    if !size.is_zero() && ResourceQuantity::from_tree(size).is_none() {
-        problems.add_fatal("containerLogMaxSize", format!("is {} and no quantity such as 50Mi", quote_value(size)));
+    if !size.is_zero() && parse_amount(size).is_none() {
+        problems.add_fatal("containerLogMaxSize", format!("is {size} and no quantity such as 50Mi"));
     }
     if validation.nanoseconds("containerLogMonitorInterval").is_some_and(|interval| interval < 3 * SECOND) {
         problems.add_fatal("containerLogMonitorInterval", "must be 3s or more");
@@ -176,10 +172,11 @@ fn validate_logging(validation: &KubeletValidation<'_>, problems: &mut KubeletPr
     if conf.at("enableSystemLogQuery").is_true() && conf.at("enableSystemLogHandler").as_bool() == Some(false) {
         problems.add_fatal("enableSystemLogHandler", "is false although enableSystemLogQuery is true");
     }
-    if conf.at("podLogsDir").non_empty().is_some_and(|path| path != paths::clean(path) || !path.is_ascii()) {
+    let is_malformed = |path: &str| path != paths::clean(path) || !path.is_ascii();
+    if conf.at("podLogsDir").non_empty().is_some_and(|path| path.evaluate(is_malformed)) {
         problems.add_fatal("podLogsDir", "is no absolute, normalised path in ASCII");
     }
-    let modules = conf.at("logging.vmodule").items();
+    let modules: Vec<InputTree<'_>> = conf.at("logging.vmodule").items().collect();
     if !modules.is_empty() && conf.at("logging.format").text() == "json" {
         problems.add_fatal("logging.vmodule", "needs the text format");
     } else if modules.iter().any(|module| module.get("filePattern").is_zero()) {

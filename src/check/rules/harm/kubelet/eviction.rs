@@ -1,13 +1,11 @@
 //! Validates the eviction thresholds, their grace periods, and the amounts that an eviction reclaims.
 
-use super::validation::{KubeletProblems, KubeletValidation, quote_value};
+use super::validation::{KubeletProblems, KubeletValidation, parse_amount};
 use crate::check::catalogue::{Rule, Severity};
-use crate::generate::kubelet::KubeletConf;
+use crate::content::secrets::InputTree;
 use crate::model::duration;
-use crate::model::quantity::ResourceQuantity;
 use crate::model::release::ReleaseFeature;
 use crate::model::spelling;
-use crate::model::tree::JsonTree;
 use crate::model::words::join_with_and;
 
 const HARD: &str = "evictionHard";
@@ -34,16 +32,19 @@ pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProble
     let conf = validation.conf;
     for setting in [HARD, SOFT, GRACE, RECLAIM] {
         for (signal, value) in conf.at(setting).entries() {
-            let description = if !SIGNALS.contains(&&**signal) {
-                let meant = spelling::closest_known_name(signal, SIGNALS).map(|meant| format!(" ({meant} is)"));
-                format!("is no eviction signal{}", meant.unwrap_or_default())
+            let description = if !signal.is_among(SIGNALS) {
+                let meant = signal.evaluate(|signal| spelling::closest_known_name(signal, SIGNALS));
+                format!("is no eviction signal{}", meant.map(|meant| format!(" ({meant} is)")).unwrap_or_default())
             } else if signal.starts_with("containerfs.")
                 && !validation.release.has(ReleaseFeature::CONTAINER_FILESYSTEM_SIGNALS)
             {
                 format!("is no eviction signal of release {}", validation.release)
             } else if let Some(expected) = unmet_expectation(setting, value) {
-                format!("is {} and must be {expected}", quote_value(value))
-            } else if setting == SOFT && !is_switched_off(value) && conf.at(GRACE).find(signal).is_none() {
+                format!("is {value} and must be {expected}")
+            } else if setting == SOFT
+                && !is_switched_off(value)
+                && conf.at(GRACE).entries().all(|(other, _)| other != signal)
+            {
                 format!("has no entry in {GRACE}")
             } else {
                 continue;
@@ -62,23 +63,25 @@ pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProble
 }
 
 /// Whether the file's `evictionHard` takes the place of all the default thresholds.
-fn replaces_defaults(conf: &KubeletConf) -> bool {
+fn replaces_defaults(conf: InputTree<'_>) -> bool {
     !conf.at(HARD).is_zero() && !conf.at("mergeDefaultEvictionSettings").is_true()
 }
 
 /// Whether a threshold is one of the two that the kubelet treats as no threshold.
-fn is_switched_off(value: &JsonTree) -> bool {
-    matches!(value.text(), "0%" | "100%")
+fn is_switched_off(value: InputTree<'_>) -> bool {
+    value.text().is_among(["0%", "100%"])
 }
 
 /// Says what a value of `setting` must be, if `value` is not that.
-fn unmet_expectation(setting: &str, value: &JsonTree) -> Option<&'static str> {
+fn unmet_expectation(setting: &str, value: InputTree<'_>) -> Option<&'static str> {
     // A number that does not parse counts as -1, which fails every test below.
-    let percent =
-        value.text().strip_suffix('%').map(|number| number.trim_end_matches('%').parse::<f64>().unwrap_or(-1.0));
-    let amount = ResourceQuantity::from_tree(value).map_or(-1, |quantity| quantity.to_integer());
+    let parse_number = |number: &str| number.trim_end_matches('%').parse::<f64>().unwrap_or(-1.0);
+    let percent = value.text().strip_suffix("%").map(|number| number.evaluate(parse_number));
+    let amount = parse_amount(value).unwrap_or(-1);
     let (is_met, expected) = match (setting, percent) {
-        (GRACE, _) => (duration::parse(value.text()).is_some_and(|period| period >= 0), "a duration such as 1m30s"),
+        (GRACE, _) => {
+            (value.text().evaluate(duration::parse).is_some_and(|period| period >= 0), "a duration such as 1m30s")
+        }
         (RECLAIM, Some(percent)) => (percent > 0.0, "a percentage above 0"),
         (RECLAIM, None) => (amount >= 0, "a percentage, or a quantity such as 500Mi"),
         (_, Some(percent)) => ((0.0..=100.0).contains(&percent), "between 0% and 100%"),
@@ -88,11 +91,11 @@ fn unmet_expectation(setting: &str, value: &JsonTree) -> Option<&'static str> {
 }
 
 /// Returns the bytes that the hard threshold keeps from pods, or `None` if that depends on the node's size.
-pub fn memory_held_back(conf: &KubeletConf) -> Option<i64> {
+pub fn memory_held_back(conf: InputTree<'_>) -> Option<i64> {
     match conf.at(HARD).find(MEMORY) {
         None if replaces_defaults(conf) => Some(0),
         None => Some(DEFAULT_MEMORY),
         Some(value) if is_switched_off(value) => Some(0),
-        Some(value) => ResourceQuantity::from_tree(value).map(|quantity| quantity.to_integer()),
+        Some(value) => parse_amount(value),
     }
 }

@@ -3,10 +3,10 @@
 use super::validation::{KubeletProblems, KubeletValidation};
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
+use crate::content::secrets::InputTree;
 use crate::model::gates::FeatureGates;
 
 use crate::model::release::ReleaseFeature;
-use crate::model::tree::JsonTree;
 
 /// The settings that need a feature whenever they are given.
 const GATED_SETTINGS: [(&str, ReleaseFeature); 5] = [
@@ -26,7 +26,7 @@ pub fn cluster_gates(context: &RuleContext<'_>) -> FeatureGates {
 }
 
 pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
-    let is_given = |value: &JsonTree| !value.is_zero() || value.is_map();
+    let is_given = |value: InputTree<'_>| !value.is_zero() || value.is_map();
     for (setting, feature) in GATED_SETTINGS.into_iter().filter(|(setting, _)| is_given(validation.conf.at(setting))) {
         validation.require_feature(feature, setting, None, problems);
     }

@@ -3,12 +3,10 @@
 use std::collections::HashSet;
 
 use super::reservations::resource_amount;
-use super::validation::{KubeletProblems, KubeletValidation};
+use super::validation::{KubeletProblems, KubeletValidation, parse_amount};
 use super::{eviction, policy_options};
 use crate::check::catalogue::Rule;
-use crate::content::secrets::mark_as_input;
-use crate::model::quantity::ResourceQuantity;
-use crate::model::tree::JsonTree;
+use crate::content::secrets::{InputStr, InputText, InputTree};
 
 const RESERVED_MEMORY: &str = "reservedMemory";
 const MEBIBYTE: i64 = 1 << 20;
@@ -28,14 +26,14 @@ pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProble
 
 fn validate_cpu_manager(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
-    if matches!(conf.at("cpuManagerPolicy").text(), "" | "none") {
+    if conf.at("cpuManagerPolicy").text().is_among(["", "none"]) {
         if !conf.at(policy_options::CPU_POLICY_OPTIONS).is_zero() {
             problems.add_fatal(policy_options::CPU_POLICY_OPTIONS, "needs cpuManagerPolicy: static");
         }
         return;
     }
     policy_options::validate_cpu_options(validation, problems);
-    if resource_amount(&validation.system_reserved, "cpu") == Some(0)
+    if resource_amount(validation.system_reserved.borrowed(), "cpu") == Some(0)
         && resource_amount(conf.at("kubeReserved"), "cpu").unwrap_or(0) == 0
         && conf.at("reservedSystemCPUs").is_zero()
     {
@@ -46,16 +44,16 @@ fn validate_cpu_manager(validation: &KubeletValidation<'_>, problems: &mut Kubel
 /// One limit in `reservedMemory`.
 struct NumaReservation<'a> {
     numa_node: i64,
-    resource: &'a str,
+    resource: InputStr<'a>,
     bytes: i64,
 }
 
-fn numa_reservations(reserved_memory: &JsonTree) -> Vec<NumaReservation<'_>> {
+fn numa_reservations(reserved_memory: InputTree<'_>) -> Vec<NumaReservation<'_>> {
     let mut reservations = Vec::new();
     for item in reserved_memory.items() {
         let numa_node = item.get("numaNode").as_int().unwrap_or(0);
         for (resource, value) in item.get("limits").entries() {
-            let bytes = ResourceQuantity::from_tree(value).map_or(0, |amount| amount.to_integer());
+            let bytes = parse_amount(value).unwrap_or(0);
             reservations.push(NumaReservation { numa_node, resource, bytes });
         }
     }
@@ -107,7 +105,7 @@ fn validate_static_memory_policy(
         problems.add(Rule::RiskyKubeletSetting, RESERVED_MEMORY, description);
         return;
     };
-    let system = resource_amount(&validation.system_reserved, "memory");
+    let system = resource_amount(validation.system_reserved.borrowed(), "memory");
     let kube = resource_amount(conf.at("kubeReserved"), "memory").unwrap_or(0);
     let needed = system.unwrap_or(STOCK_SYSTEM_MEMORY).saturating_add(kube).saturating_add(threshold);
     let total = reservations.iter().map(|reservation| reservation.bytes).fold(0, i64::saturating_add);
@@ -131,7 +129,8 @@ fn validate_static_memory_policy(
     };
 }
 
-fn quote_size(bytes: i64) -> String {
+/// Formats a sum of the file's amounts, which says as much as they do.
+fn quote_size(bytes: i64) -> InputText {
     let size = if bytes % MEBIBYTE == 0 { format!("{}Mi", bytes / MEBIBYTE) } else { format!("{bytes} bytes") };
-    mark_as_input(size)
+    size.into()
 }

@@ -14,13 +14,13 @@ mod reservations;
 mod sysctls;
 mod validation;
 
-use super::{DecodedTextFile, concrete_objects, decoded_text_files, has_placeholders};
+use super::{DecodedTextFile, concrete_objects, decoded_text_files, has_placeholders, text_has_placeholder};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
 use crate::cluster::membership;
-use crate::content::secrets::mark_as_input;
-use crate::content::{json, resource};
+use crate::content::secrets::ParsedInput;
+use crate::content::{json, quotable};
 use crate::generate::config;
 use crate::generate::kubelet::node::NodeConfig;
 use crate::generate::kubelet::settings::KubeletSettings;
@@ -63,13 +63,17 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
 
 impl<'a> KubeletValidation<'a> {
     /// Prepares to validate a file that the operator has generated from `settings`.
-    fn for_generated_conf(conf: &'a KubeletConf, settings: &KubeletSettings, context: &RuleContext<'_>) -> Self {
+    fn for_generated_conf(
+        conf: &'a ParsedInput<KubeletConf>,
+        settings: &KubeletSettings,
+        context: &RuleContext<'_>,
+    ) -> Self {
         let has_switch = |config: &KubeObject| {
             IgnitionConfig::from_spec(config.spec()).file(policy_options::UNCORE_CACHE_SWITCH).is_some()
         };
         Self {
             gates: gated::cluster_gates(context),
-            system_reserved: given_system_reserved(settings),
+            system_reserved: Box::new(given_system_reserved(settings)).into(),
             is_sized_automatically: settings.object.spec().get("autoSizingReserved").is_true(),
             has_uncore_cache_switch: context.applied.objects().source_configs().any(has_switch),
             ..Self::from_conf(conf, context.release())
@@ -202,7 +206,7 @@ fn generate_conf(
     settings: &KubeletSettings,
     template: Option<KubeletConf>,
     pool: Option<&Pool>,
-) -> Option<KubeletConf> {
+) -> Option<ParsedInput<KubeletConf>> {
     let release = context.release();
     let pool = pool.cloned().unwrap_or_else(|| Pool::built_in("worker", release));
     let conf = template.or_else(|| minimal_stock_conf(release))?;
@@ -210,7 +214,7 @@ fn generate_conf(
         KubeletConfigGenerator::new(conf, &FeatureGates::none(release), NodeConfig(None), &pool, Renderer::Cluster);
     let config = generator.user_config(settings, String::new()).ok()?;
     let file = IgnitionConfig::from_spec(&config.spec).file(paths::KUBELET_CONF)?;
-    KubeletConf::parse(&resource::decode_file_text(file)?, release).ok()
+    quotable::file_text(file)?.parse_with(|text| KubeletConf::parse(text, release)).ok()
 }
 
 /// Checks the kubelet settings in a PerformanceProfile's annotation, together with the reservations and the managers'
@@ -271,21 +275,21 @@ fn generated_profile_settings(profile: PerformanceProfile<'_>, release: Release)
 
 /// Checks a `kubelet.conf` that a MachineConfig writes whole. Only what stops the kubelet is reported.
 fn check_handwritten_conf(context: &RuleContext<'_>, file: &DecodedTextFile<'_>, findings: &mut FindingList) {
-    let is_template = has_placeholders(&file.text.as_str().into());
-    let conf = match KubeletConf::parse(&file.text, context.release()) {
+    let is_template = file.text.evaluate(text_has_placeholder);
+    let conf = match file.text.parse_with(|text| KubeletConf::parse(text, context.release())) {
         Ok(conf) => conf,
         Err(error) => {
-            let message =
-                format!("{} cannot be read ({}), so the kubelet does not start", file.path, mark_as_input(error));
+            let message = format!("{} cannot be read ({error}), so the kubelet does not start", file.path);
             findings
                 .on_line(Rule::FatalKubeletSetting, file.config, &file.field, file.line, message)
                 .error_if(!is_template);
             return;
         }
     };
-    let mut problems = KubeletValidation::from_conf(&conf, context.release()).validate();
+    let validation = KubeletValidation::from_conf(&conf, context.release());
+    let mut problems = validation.validate();
     for (setting, expected) in kubelet::TYPE_META {
-        if conf.at(setting).text() != expected {
+        if validation.conf.at(setting).text() != expected {
             problems.add_fatal(setting, format!("is not {expected}"));
         }
     }

@@ -1,10 +1,10 @@
 //! Validates `cpuManagerPolicyOptions` and `topologyManagerPolicyOptions`.
 
-use super::validation::{KubeletProblems, KubeletValidation, quote_value};
+use super::validation::{KubeletProblems, KubeletValidation};
 use crate::check::catalogue::Rule;
+use crate::content::secrets::InputTree;
 use crate::model::release::ReleaseFeature;
 use crate::model::spelling;
-use crate::model::tree::JsonTree;
 
 /// With this file on the node, OpenShift's kubelet takes [`BY_UNCORE_CACHE`] without the gate.
 pub const UNCORE_CACHE_SWITCH: &str = "/etc/kubernetes/openshift-llc-alignment";
@@ -52,7 +52,7 @@ pub fn validate_cpu_options(validation: &KubeletValidation<'_>, problems: &mut K
 
 /// Validates the options of the topology manager. The kubelet does not read them unless there is a policy.
 pub fn validate_topology_options(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
-    if !matches!(validation.conf.at("topologyManagerPolicy").text(), "" | "none") {
+    if !validation.conf.at("topologyManagerPolicy").text().is_among(["", "none"]) {
         validate_options(validation, TOPOLOGY_POLICY_OPTIONS, &KNOWN_TOPOLOGY_OPTIONS, problems);
     }
 }
@@ -61,12 +61,13 @@ pub fn validate_topology_options(validation: &KubeletValidation<'_>, problems: &
 fn validate_options(
     validation: &KubeletValidation<'_>,
     setting: &'static str,
-    known: &[(&str, ReleaseFeature)],
+    known: &[(&'static str, ReleaseFeature)],
     problems: &mut KubeletProblems,
 ) {
     for (option, value) in validation.conf.at(setting).entries() {
-        let Some(&(option, feature)) = known.iter().find(|(name, _)| *name == &**option) else {
-            let meant = spelling::closest_known_name(option, known.iter().map(|(name, _)| *name))
+        let Some(&(option, feature)) = known.iter().find(|(name, _)| option == *name) else {
+            let meant = option
+                .evaluate(|option| spelling::closest_known_name(option, known.iter().map(|(name, _)| *name)))
                 .map(|name| format!(" ({name} is)"));
             problems
                 .add_fatal(setting, format!("is no option of the policy{}", meant.unwrap_or_default()))
@@ -74,7 +75,7 @@ fn validate_options(
             continue;
         };
         if let Some(expected) = unmet_expectation(option, value) {
-            problems.add_fatal(setting, format!("is {} and must be {expected}", quote_value(value))).at_key(option);
+            problems.add_fatal(setting, format!("is {value} and must be {expected}")).at_key(option);
         } else if option != BY_UNCORE_CACHE || validation.release.has(feature) {
             validation.require_feature(feature, setting, Some(option), problems);
         } else if !validation.has_uncore_cache_switch {
@@ -86,19 +87,19 @@ fn validate_options(
 }
 
 /// Says what the value of `option` must be, if `value` is not that.
-fn unmet_expectation(option: &str, value: &JsonTree) -> Option<String> {
+fn unmet_expectation(option: &str, value: InputTree<'_>) -> Option<String> {
     if option == NUMA_NODES {
-        let is_enough = value.text().parse::<i64>().is_ok_and(|nodes| nodes >= LEAST_NUMA_NODES);
+        let is_enough = value.text().evaluate(|text| text.parse::<i64>().is_ok_and(|nodes| nodes >= LEAST_NUMA_NODES));
         return (!is_enough).then(|| format!("a number, {LEAST_NUMA_NODES} or more"));
     }
     parse_go_bool(value).is_none().then(|| "\"true\" or \"false\"".to_owned())
 }
 
 /// Parses a boolean from text, with the spellings that Go accepts.
-fn parse_go_bool(value: &JsonTree) -> Option<bool> {
-    match value.text() {
+fn parse_go_bool(value: InputTree<'_>) -> Option<bool> {
+    value.text().evaluate(|text| match text {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
         _ => None,
-    }
+    })
 }

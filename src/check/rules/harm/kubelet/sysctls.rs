@@ -1,7 +1,7 @@
 //! Validates `allowedUnsafeSysctls`, the sysctls that pods may set. The kubelet accepts only those that the kernel
 //! keeps apart for each namespace.
 
-use super::validation::{KubeletProblems, KubeletValidation, quote_value};
+use super::validation::{KubeletProblems, KubeletValidation};
 use crate::model::release::{Release, ReleaseFeature};
 
 const SETTING: &str = "allowedUnsafeSysctls";
@@ -21,14 +21,14 @@ const IPC_NAMES: [&str; 8] = [
 
 pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     for sysctl in validation.conf.at(SETTING).items() {
-        let fault = if !is_valid_pattern(sysctl.text()) {
+        let fault = if !sysctl.text().evaluate(is_valid_pattern) {
             "is no name in lower case, with a * at the end at most"
-        } else if !is_namespaced(sysctl.text(), validation.release) {
+        } else if !sysctl.text().evaluate(|name| is_namespaced(name, validation.release)) {
             "is not namespaced"
         } else {
             continue;
         };
-        problems.add_fatal(SETTING, format!("holds {}, which {fault}", quote_value(sysctl)));
+        problems.add_fatal(SETTING, format!("holds {sysctl}, which {fault}"));
         return;
     }
 }

@@ -1,22 +1,22 @@
 //! The input and the output of validating a `kubelet.conf`.
 
 use crate::check::catalogue::{Rule, Severity};
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::{InputStr, InputText, InputTree, ParsedInput};
 use crate::generate::kubelet::KubeletConf;
 use crate::model::duration;
 use crate::model::gates::FeatureGates;
 use crate::model::object::KubeObject;
+use crate::model::quantity::ResourceQuantity;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
-use crate::model::words::truncate_with_ellipsis;
 
 /// A `kubelet.conf` to validate, with what else decides whether the kubelet accepts it.
 pub struct KubeletValidation<'a> {
-    pub conf: &'a KubeletConf,
+    pub conf: InputTree<'a>,
     pub release: Release,
     pub gates: FeatureGates,
     /// The user's `systemReserved`, which reaches the kubelet as a flag.
-    pub system_reserved: JsonTree,
+    pub system_reserved: ParsedInput<JsonTree>,
     /// The KubeletConfig sets `autoSizingReserved`, so each node works out its own `systemReserved`.
     pub is_sized_automatically: bool,
     /// The nodes that get the file, where they are known.
@@ -27,12 +27,12 @@ pub struct KubeletValidation<'a> {
 
 impl<'a> KubeletValidation<'a> {
     /// Prepares to validate a file about whose cluster and nodes nothing is known.
-    pub fn from_conf(conf: &'a KubeletConf, release: Release) -> Self {
+    pub fn from_conf(conf: &'a ParsedInput<KubeletConf>, release: Release) -> Self {
         Self {
-            conf,
+            conf: conf.borrowed().map(KubeletConf::given_values),
             release,
             gates: FeatureGates::none(release),
-            system_reserved: JsonTree::default(),
+            system_reserved: ParsedInput::default(),
             is_sized_automatically: false,
             nodes: Vec::new(),
             has_uncore_cache_switch: false,
@@ -42,7 +42,7 @@ impl<'a> KubeletValidation<'a> {
     /// Returns the value of a setting that is a duration, if it is given.
     pub fn nanoseconds(&self, setting: &str) -> Option<i64> {
         let value = self.conf.at(setting);
-        value.as_int().or_else(|| duration::parse(value.text()))
+        value.as_int().or_else(|| value.text().evaluate(duration::parse))
     }
 }
 
@@ -52,7 +52,7 @@ pub struct KubeletProblem {
     pub severity: Severity,
     setting: &'static str,
     /// The key at fault, if the setting is a map.
-    key: Option<String>,
+    key: Option<InputText>,
     /// The rest of a sentence that begins with the setting's name.
     description: String,
 }
@@ -80,14 +80,15 @@ impl KubeletProblems {
 
 impl KubeletProblem {
     /// Narrows the problem to one key of a setting that is a map.
-    pub fn at_key(&mut self, key: &str) -> &mut Self {
-        self.key = Some(key.to_owned());
+    pub fn at_key<'k>(&mut self, key: impl Into<InputStr<'k>>) -> &mut Self {
+        self.key = Some(key.into().to_text());
         self
     }
 
+    /// Returns the field by which findings about one mistake are recognised. It is never shown.
     pub fn route(&self) -> String {
         match &self.key {
-            Some(key) => format!("{}.{}", self.setting, truncate_with_ellipsis(key, 60)),
+            Some(key) => format!("{}.{}", self.setting, key.shortened().for_parsing()),
             None => self.setting.to_owned(),
         }
     }
@@ -95,7 +96,7 @@ impl KubeletProblem {
     pub fn message(&self) -> String {
         match &self.key {
             Some(key) => {
-                format!("{}.{} {}", self.setting, mark_as_input(truncate_with_ellipsis(key, 60)), self.description)
+                format!("{}.{} {}", self.setting, key.shortened(), self.description)
             }
             None => format!("{} {}", self.setting, self.description),
         }
@@ -103,12 +104,12 @@ impl KubeletProblem {
 
     /// Returns the line of the setting, or of its key, in the settings as the user gave them.
     pub fn line_in(&self, given: &JsonTree) -> u32 {
-        let member = self.key.as_ref().and_then(|key| given.at(self.setting).find(key));
-        member.map_or_else(|| given.line_at(self.setting), |tree| tree.line)
+        let line_of_key = |key: &str| Some(given.at(self.setting).find(key)?.line);
+        self.key.as_ref().and_then(|key| key.evaluate(line_of_key)).unwrap_or_else(|| given.line_at(self.setting))
     }
 }
 
-/// Formats a value for a message: as short JSON, marked as a quotation from the input.
-pub fn quote_value(tree: &JsonTree) -> String {
-    mark_as_input(truncate_with_ellipsis(&tree.to_json(), 60))
+/// Returns the quantity that `value` states, rounded up, or `None` if it is not a quantity.
+pub fn parse_amount(value: InputTree<'_>) -> Option<i64> {
+    value.evaluate(|tree| ResourceQuantity::from_tree(tree).map(|quantity| quantity.to_integer()))
 }
