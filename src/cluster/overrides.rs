@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::content::resource;
+use crate::content::secrets::InputText;
+use crate::content::{quotable, resource};
 use crate::model::ignition::{DEFAULT_FILE_MODE, DIRECTORIES, IgnitionConfig, IgnitionFile, IgnitionUnit, LINKS};
 use crate::model::names;
 use crate::model::object::{KubeObject, ObjectSource};
@@ -95,6 +96,11 @@ impl SourceEntry {
             EntryForm::Image => Some(self.tree.text().into()),
             EntryForm::LinkOrDirectory => None,
         }
+    }
+
+    /// Returns [`Self::bytes`] as text, if they are UTF-8.
+    pub fn text(&self) -> Option<InputText> {
+        quotable::text_from_bytes(self.bytes()?)
     }
 
     /// Returns the mode of a file. Units are written with the default mode.

@@ -13,6 +13,16 @@ pub fn file_text(file: IgnitionFile<'_>) -> Option<InputText> {
     resource::decode_file_text(file).map(InputText::from)
 }
 
+/// Returns decoded contents as text, if they are UTF-8.
+pub fn text_from_bytes(bytes: Vec<u8>) -> Option<InputText> {
+    String::from_utf8(bytes).ok().map(InputText::from)
+}
+
+/// Returns decoded contents as text, with a replacement character for whatever is not UTF-8.
+pub fn lossy_text_from_bytes(bytes: &[u8]) -> InputText {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
 /// Returns the contents of a unit or a drop-in, which are empty if it has none.
 pub fn unit_text(unit: IgnitionUnit<'_>) -> InputStr<'_> {
     unit.contents().unwrap_or_default().into()

@@ -144,3 +144,27 @@ fn a_module_uses_only_those_above_it() {
         }
     }
 }
+
+/// Bare text of a file, a unit or a kernel argument could be formatted into a sentence, past `--mask all`.
+#[test]
+fn code_that_words_reports_reads_contents_only_as_input_values() {
+    const RAW_READERS: [&str; 10] = [
+        "decode_file_text",
+        "from_utf8",
+        "as_text",
+        "IgnitionUnit::contents",
+        "unit.contents()",
+        "dropin.contents()",
+        r#"get("contents").text()"#,
+        r#"get("contents").as_str()"#,
+        "get(KERNEL_ARGUMENTS)",
+        r#"spec().get("kernelArguments")"#,
+    ];
+    for layer in ["update", "check", "plan", "report"] {
+        for (path, bytes) in read_tree(&project_path("src").join(layer)) {
+            let code: String = String::from_utf8_lossy(&bytes).split_whitespace().collect();
+            let raw_reader = RAW_READERS.iter().find(|reader| code.contains(*reader));
+            assert_eq!(raw_reader, None, "{layer}/{path} must use content/quotable.rs");
+        }
+    }
+}

@@ -5,7 +5,7 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
 use crate::content::certificate::Certificate;
-use crate::content::{pem, resource};
+use crate::content::{pem, quotable, resource};
 use crate::diff::side::DiffSide;
 use crate::diff::{self};
 use crate::input::install::{CLOUD_CA_FILE, InstallFiles, InstallKind};
@@ -70,8 +70,9 @@ fn check_root_ca(context: &RuleContext<'_>, install: &InstallFiles, findings: &m
         let config = IgnitionConfig::from_spec(pointer.spec()).0;
         let authorities =
             config.at(AUTHORITIES).items().iter().filter_map(|entry| resource::decode(IgnitionResource(entry)).ok());
-        let mut trusted = authorities.flat_map(|bytes| parse_certificates(&String::from_utf8_lossy(&bytes)));
-        let trusts_root = trusted.any(|certificate| roots.contains(&certificate));
+        let has_root = |text: &str| parse_certificates(text).iter().any(|certificate| roots.contains(certificate));
+        let trusts_root =
+            authorities.map(|bytes| quotable::lossy_text_from_bytes(&bytes)).any(|text| text.evaluate(has_root));
         if points_at_config_server(config) && !trusts_root {
             let message =
                 format!("it does not trust the root CA in {}, so the two come from different attempts", install.root);

@@ -7,9 +7,9 @@ use super::entries_with_routes;
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
 use crate::check::finding::{Finding, FindingList};
-use crate::content::format;
 use crate::content::registries::{RegistriesConf, RegistriesLayout};
 use crate::content::resource::{self, ResourceDecodeError};
+use crate::content::{format, quotable};
 use crate::model::data_url::{BASE64, DataUrl, DataUrlEncoding};
 use crate::model::ignition::{FILES, IgnitionFile, PATH_LISTS};
 use crate::model::object::KubeObject;
@@ -65,8 +65,8 @@ pub fn is_unmarked_base64(encoding: DataUrlEncoding, raw: &[u8]) -> bool {
         return false;
     }
     let Ok(decoded) = BASE64.decode(raw.trim_ascii_end()) else { return false };
-    let is_printable = |c: char| c.is_ascii_graphic() || c.is_ascii_whitespace();
-    resource::is_gzip(&decoded) || resource::as_text(&decoded).is_some_and(|text| text.chars().all(is_printable))
+    let is_printable = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    resource::is_gzip(&decoded) || decoded.iter().all(is_printable)
 }
 
 /// Checks one entry of a config's `storage.files`.
@@ -182,7 +182,8 @@ impl FileEntryCheck<'_> {
         if !format::is_registries_conf(path) || paths::extension(path) != "conf" {
             return;
         }
-        let (problem, is_fatal) = match RegistriesConf::parse(&String::from_utf8_lossy(bytes)).map(|conf| conf.layout) {
+        let parsed = quotable::lossy_text_from_bytes(bytes).parse_with(RegistriesConf::parse);
+        let (problem, is_fatal) = match parsed.map(|conf| conf.evaluate(|conf| conf.layout)) {
             Ok(RegistriesLayout::V2) => return,
             Ok(RegistriesLayout::V1) => (
                 "is in the old layout, which drop-ins and recent CRI-O do not allow".to_owned(),

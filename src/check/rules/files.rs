@@ -4,7 +4,7 @@
 use crate::check::catalogue::Rule;
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
-use crate::content::secrets;
+use crate::content::secrets::InputText;
 use crate::content::syntax::line_number;
 use crate::input::file::{InputFile, StrictManifest};
 use crate::input::install::{CLUSTER_CONFIG, InstallAsset, InstallFiles, InstallKind};
@@ -117,8 +117,7 @@ fn report_syntax_error(
         ManifestConsumer::Client => "it cannot be applied",
     };
     let origin = origin_in(file, error.line);
-    if let Some(placeholder) = template_syntax(&manifest.text, error.line) {
-        let placeholder = secrets::mark_as_input(placeholder);
+    if let Some(placeholder) = template_syntax(&manifest.text, error.line).map(InputText::from) {
         let message = format!("the file is a template ({placeholder}) and does not parse, so {consequence}");
         findings.in_file(Rule::Placeholder, origin, message);
     } else {

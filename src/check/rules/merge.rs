@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use crate::check::catalogue::Rule;
 use crate::check::context::{ManifestUse, PoolSource, RuleContext};
 use crate::check::finding::FindingList;
-use crate::content::resource;
+use crate::content::secrets::InputStr;
+use crate::content::{quotable, resource};
 use crate::model::ignition::{IgnitionConfig, IgnitionFile, IgnitionUnit};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -16,7 +17,6 @@ use crate::model::release::ReleaseFeature;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::USER_BUNDLE;
 use crate::model::words::{distinct, join_with_and};
-use crate::render::spec_fields;
 
 /// The size in bytes of the largest object that etcd stores.
 const LARGEST_RENDER: usize = 1_572_864;
@@ -54,7 +54,7 @@ impl<T> Contribution<'_, T> {
 /// One kernel argument, such as `quiet` or `console=tty0`, and the line that gives it.
 #[derive(Clone, Copy)]
 struct ArgumentOnLine<'a> {
-    text: &'a str,
+    text: InputStr<'a>,
     line: u32,
 }
 
@@ -191,17 +191,17 @@ fn check_kernel_arguments(
     pool_sources: &[PoolSource],
     findings: &mut FindingList,
 ) {
-    let mut seen: HashMap<&str, Contribution<'_, ArgumentOnLine<'_>>> = HashMap::new();
+    let mut seen: HashMap<InputStr<'_>, Contribution<'_, ArgumentOnLine<'_>>> = HashMap::new();
     for pool_source in
         pool_sources.iter().filter(|pool_source| !matches!(context.mode, ManifestUse::Dump) || pool_source.is_judged)
     {
         for argument in kernel_arguments(pool_source) {
-            let parameter = argument.text.split('=').next().unwrap_or_default();
+            let parameter = argument.text.split_once(&['=']).map_or(argument.text, |(parameter, _)| parameter);
             // Each hugepagesz is followed by its own count, and two counts may be equal.
             if parameter == "hugepages" {
                 continue;
             }
-            let is_repeatable = REPEATABLE_PARAMETERS.contains(&parameter) || parameter.starts_with("rd.");
+            let is_repeatable = parameter.is_among(REPEATABLE_PARAMETERS) || parameter.starts_with("rd.");
             let key = if is_repeatable { argument.text } else { parameter };
             let later = Contribution { pool_source, entry: argument };
             let Some(earlier) = seen.insert(key, later) else { continue };
@@ -214,8 +214,8 @@ fn check_kernel_arguments(
                 continue;
             }
             let Some(culprit) = choose_culprit(earlier, later) else { continue };
-            let first = context.options.secrets.mask_line(earlier.entry.text);
-            let second = context.options.secrets.mask_line(argument.text);
+            let first = earlier.entry.text.format_as_line(context.options.secrets);
+            let second = argument.text.format_as_line(context.options.secrets);
             let clash = if is_duplicate { format!("{second} twice") } else { format!("both {first} and {second}") };
             let config_names = join_with_and(distinct([earlier.pool_source.name(), pool_source.name()]), 2);
             let message = format!("pool {} gets {clash}, from {config_names}", pool.name());
@@ -232,8 +232,8 @@ fn check_kernel_arguments(
 
 /// Returns a config's kernel arguments one by one. An item of the list may hold several, separated by spaces.
 fn kernel_arguments(pool_source: &PoolSource) -> impl Iterator<Item = ArgumentOnLine<'_>> {
-    let items = pool_source.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
-    items.flat_map(|item| item.text().split_whitespace().map(|text| ArgumentOnLine { text, line: item.line }))
+    let items = quotable::kernel_argument_items(pool_source.source.spec());
+    items.flat_map(|item| item.text().split_whitespace().map(move |text| ArgumentOnLine { text, line: item.line() }))
 }
 
 /// Reports a render that comes near etcd's limit or passes it, and blames its largest part.

@@ -4,7 +4,8 @@ use super::entries_with_routes;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
-use crate::content::{resource, secrets};
+use crate::content::quotable;
+use crate::content::secrets::{InputText, InputTree};
 use crate::generate::registries::validation::rule_refusal;
 use crate::input::placeholder::{find_in_content, find_in_value};
 use crate::model::ignition::{FILES, IgnitionFile, IgnitionUnit, PATH_LISTS, UNITS};
@@ -72,46 +73,56 @@ impl PlaceholderSearch<'_> {
         let object = self.object;
         for (route, entry) in entries_with_routes(object, FILES) {
             if let Some(placeholder) = placeholder_in_file(IgnitionFile(entry)) {
-                self.report(&format!("{route}.contents"), entry.at("contents.source"), placeholder, Severity::Warning);
+                self.report(
+                    &format!("{route}.contents"),
+                    entry.at("contents.source").line,
+                    placeholder,
+                    Severity::Warning,
+                );
             }
         }
         for (route, entry) in entries_with_routes(object, UNITS) {
             for unit_or_dropin in std::iter::once(IgnitionUnit(entry)).chain(IgnitionUnit(entry).dropins()) {
-                let contents = unit_or_dropin.0.get("contents");
-                if let Some(placeholder) = find_in_content("/etc/systemd/", contents.text()) {
-                    self.report(&format!("{route}.text"), contents, placeholder, Severity::Warning);
+                let text = quotable::unit_text(unit_or_dropin);
+                if let Some(placeholder) = text.filter_map(|text| find_in_content("/etc/systemd/", text)) {
+                    self.report(
+                        &format!("{route}.text"),
+                        unit_or_dropin.0.get("contents").line,
+                        placeholder,
+                        Severity::Warning,
+                    );
                 }
             }
         }
-        for argument in object.spec().get("kernelArguments").items() {
-            if let Some(placeholder) = find_in_value(argument.text()) {
-                self.report("spec.kernelArguments", argument, placeholder, Severity::Warning);
+        for argument in quotable::kernel_argument_items(object.spec()) {
+            if let Some(placeholder) = argument.text().filter_map(find_in_value) {
+                self.report("spec.kernelArguments", argument.line(), placeholder, Severity::Warning);
             }
         }
     }
 
     fn check_value(&mut self, field: &str, value: &JsonTree) {
-        if let Some(placeholder) = find_in_value(value.text()) {
-            self.report(field, value, placeholder, Severity::Error);
+        if let Some(placeholder) = InputTree::from(value).text().filter_map(find_in_value) {
+            self.report(field, value.line, placeholder, Severity::Error);
         }
     }
 
-    fn report(&mut self, field: &str, value: &JsonTree, placeholder: String, severity: Severity) {
+    fn report(&mut self, field: &str, line: u32, placeholder: InputText, severity: Severity) {
         let short_field = field.trim_start_matches("spec.config.");
         if self.is_in_policy && placeholder.starts_with("{{") {
             let message = format!("{short_field} is a policy template, and is not checked");
-            self.findings.on_line(Rule::NotSimulated, self.object, field, value.line, message);
+            self.findings.on_line(Rule::NotSimulated, self.object, field, line, message);
         } else {
-            let message = format!("{short_field} still holds {}", secrets::mark_as_input(placeholder));
-            self.findings.on_line(Rule::Placeholder, self.object, field, value.line, message).severity(severity);
+            let message = format!("{short_field} still holds {placeholder}");
+            self.findings.on_line(Rule::Placeholder, self.object, field, line, message).severity(severity);
         }
     }
 }
 
 /// Describes the placeholder in a file's content, or the empty payload that an unset variable has left.
-fn placeholder_in_file(file: IgnitionFile<'_>) -> Option<String> {
+fn placeholder_in_file(file: IgnitionFile<'_>) -> Option<InputText> {
     if file.0.at("contents.source").text().trim().ends_with(";base64,") {
-        return Some("an empty base64 payload, as an unset variable leaves".to_owned());
+        return Some("an empty base64 payload, as an unset variable leaves".to_owned().into());
     }
-    find_in_content(file.path(), &resource::decode_file_text(file)?)
+    quotable::file_text(file)?.borrowed().filter_map(|text| find_in_content(file.path(), text))
 }

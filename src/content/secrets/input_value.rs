@@ -62,6 +62,10 @@ impl<T> InputValue<T> {
         InputValue(convert(self.0))
     }
 
+    pub fn zip<U>(self, other: InputValue<U>) -> InputValue<(T, U)> {
+        InputValue((self.0, other.0))
+    }
+
     pub fn filter_map<U>(self, convert: impl FnOnce(T) -> Option<U>) -> Option<InputValue<U>> {
         convert(self.0).map(InputValue)
     }

@@ -2,6 +2,8 @@
 
 use super::pool::PoolSide;
 use crate::cluster::overrides::{EntryTarget, SourceEntry, is_operators_own};
+use crate::content::secrets::InputText;
+use crate::content::settings::FileSettings;
 use crate::content::unit;
 use crate::model::ignition::IgnitionConfig;
 
@@ -25,9 +27,9 @@ pub struct DroppedDependency {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DependencyLink {
     /// These keys name it, and the unit fails without it.
-    Needs(Vec<String>),
+    Needs(Vec<InputText>),
     /// These keys name it, and systemd passes over them if it is missing.
-    Mentions(Vec<String>),
+    Mentions(Vec<InputText>),
     /// The config enables the unit, and has no text for it.
     Enables,
 }
@@ -69,38 +71,43 @@ pub(super) fn find_dependents(before: &PoolSide<'_>, after: &PoolSide<'_>) -> Ve
 }
 
 /// Returns each key of a unit or a drop-in, without its section, with each of its values.
-fn list_unit_settings(target: &EntryTarget, entry: &SourceEntry) -> Vec<(String, String)> {
+fn list_unit_settings(target: &EntryTarget, entry: &SourceEntry) -> Vec<(InputText, InputText)> {
     if !matches!(target, EntryTarget::Unit(_) | EntryTarget::DropIn { .. }) {
         return Vec::new();
     }
-    let text = String::from_utf8(entry.bytes().unwrap_or_default()).unwrap_or_default();
-    let settings = unit::parse(&text).unwrap_or_default();
+    let settings = entry.text().unwrap_or_default().parse_with(unit::parse).unwrap_or_default();
     let mut list = Vec::new();
-    for key in settings.keys() {
-        let bare_key = key.rsplit(' ').next().unwrap_or(key);
-        list.extend(settings.values(key).iter().map(|value| (bare_key.to_owned(), value.clone())));
+    for key in settings.borrowed().flat_map(FileSettings::keys) {
+        let bare_key = key.map(|key| key.rsplit(' ').next().unwrap_or(key));
+        let values = settings.borrowed().zip(key).flat_map(|(settings, key)| settings.values(key).to_vec());
+        list.extend(values.map(|value| (bare_key.to_text(), value)));
     }
     list
 }
 
 /// Returns how a unit with these `settings` depends on the `dropped` target, whose entry was `stock`.
-fn find_link(settings: &[(String, String)], dropped: &EntryTarget, stock: &SourceEntry) -> Option<DependencyLink> {
+fn find_link(
+    settings: &[(InputText, InputText)],
+    dropped: &EntryTarget,
+    stock: &SourceEntry,
+) -> Option<DependencyLink> {
     let name = dropped.to_string();
-    let mut keys: Vec<String> = Vec::new();
+    let mut keys: Vec<InputText> = Vec::new();
     let mut is_needed = false;
     for (key, value) in settings {
-        let mut words = value.split(|c: char| c.is_whitespace() || "\"';".contains(c));
-        if !words.any(|word| word.trim_start_matches(['-', '+', '!', '@', ':']) == name) {
+        let mut words =
+            value.borrowed().flat_map(|value| value.split(|c: char| c.is_whitespace() || "\"';".contains(c)));
+        if !words.any(|word| word.map(|word| word.trim_start_matches(['-', '+', '!', '@', ':'])) == name.as_str()) {
             continue;
         }
         let is_required = match dropped {
-            EntryTarget::Unit(_) if REQUIRING_KEYS.contains(&key.as_str()) => true,
-            EntryTarget::Unit(_) if RELATING_KEYS.contains(&key.as_str()) => false,
+            EntryTarget::Unit(_) if key.is_among(REQUIRING_KEYS) => true,
+            EntryTarget::Unit(_) if key.is_among(RELATING_KEYS) => false,
             // A file that is only an argument may be one that leaves the render and stays on the node, as some CAs do.
             EntryTarget::File(_) if key.starts_with("Exec") && stock.mode() & EXECUTABLE_BITS != 0 => {
-                !value.starts_with('-')
+                !value.starts_with("-")
             }
-            EntryTarget::File(_) if key == "EnvironmentFile" => !value.starts_with('-'),
+            EntryTarget::File(_) if *key == "EnvironmentFile" => !value.starts_with("-"),
             _ => continue,
         };
         is_needed |= is_required;

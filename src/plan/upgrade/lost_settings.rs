@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use super::overrides::is_same_entry;
 use super::pool::PoolSide;
 use crate::cluster::overrides::{EntryTarget, SourceEntry, is_operators_own};
+use crate::content::secrets::{InputText, InputValue, ParsedInput};
 use crate::content::settings::FileSettings;
 use crate::content::{toml, unit};
 use crate::model::paths;
@@ -31,7 +32,7 @@ pub enum SettingLoss {
     /// The config of this name comes to win the whole entry.
     EntryBeaten { winner: String },
     /// The config `winner` comes to set `key` in a drop-in that is read later.
-    KeyBeaten { key: String, winner: String, drop_in: EntryTarget },
+    KeyBeaten { key: InputText, winner: String, drop_in: EntryTarget },
 }
 
 /// The entries that a node gets, by their targets.
@@ -39,7 +40,7 @@ type NodeEntries<'a> = BTreeMap<&'a EntryTarget, &'a SourceEntry>;
 
 /// The value that counts for one key, and the entry that it comes from.
 struct EffectiveSetting<'a> {
-    values: Vec<String>,
+    values: InputValue<Vec<String>>,
     target: &'a EntryTarget,
     entry: &'a SourceEntry,
 }
@@ -77,15 +78,15 @@ pub(super) fn find_lost_settings(before: &PoolSide<'_>, after: &PoolSide<'_>) ->
 /// Returns the setting that counts for each key of CRI-O and of each unit, by the name of its reader and the key.
 ///
 /// Targets sort as both programs read them: the main file first, and then the drop-ins by name.
-fn effective_settings<'a>(entries: &NodeEntries<'a>) -> BTreeMap<(&'a str, String), EffectiveSetting<'a>> {
+fn effective_settings<'a>(entries: &NodeEntries<'a>) -> BTreeMap<(&'a str, InputText), EffectiveSetting<'a>> {
     let mut effective = BTreeMap::new();
     for (&target, &entry) in entries {
         let Some((reader, settings)) = read_settings(target, entry) else { continue };
-        for key in settings.keys() {
-            let values = settings.values(key).to_vec();
-            let place = (reader, key.to_owned());
+        for key in settings.borrowed().flat_map(FileSettings::keys) {
+            let values = settings.borrowed().zip(key).map(|(settings, key)| settings.values(key).to_vec());
+            let place = (reader, key.to_text());
             // Most keys of a unit add up, and only an empty value is sure to undo the earlier ones.
-            let replaces = reader == CRIO_CONF || values.iter().any(String::is_empty);
+            let replaces = reader == CRIO_CONF || values.evaluate(|values| values.iter().any(String::is_empty));
             if replaces || !effective.contains_key(&place) {
                 effective.insert(place, EffectiveSetting { values, target, entry });
             }
@@ -95,13 +96,15 @@ fn effective_settings<'a>(entries: &NodeEntries<'a>) -> BTreeMap<(&'a str, Strin
 }
 
 /// Returns the name of what reads `entry`, and its settings, if it is a unit, a drop-in or a file of CRI-O's.
-fn read_settings<'a>(target: &'a EntryTarget, entry: &SourceEntry) -> Option<(&'a str, FileSettings)> {
-    let text = || String::from_utf8(entry.bytes()?).ok();
+fn read_settings<'a>(target: &'a EntryTarget, entry: &SourceEntry) -> Option<(&'a str, ParsedInput<FileSettings>)> {
     match target {
         EntryTarget::File(path) if path == CRIO_CONF || paths::is_below(path, paths::CRIO_DROP_INS) => {
-            Some((CRIO_CONF, FileSettings::from_tree(&toml::parse(&text()?).ok()?)))
+            let parse = |text: &str| toml::parse(text).map(|tree| FileSettings::from_tree(&tree));
+            Some((CRIO_CONF, entry.text()?.parse_with(parse).ok()?))
         }
-        EntryTarget::Unit(name) | EntryTarget::DropIn { unit: name, .. } => Some((name, unit::parse(&text()?).ok()?)),
+        EntryTarget::Unit(name) | EntryTarget::DropIn { unit: name, .. } => {
+            Some((name, entry.text()?.parse_with(unit::parse).ok()?))
+        }
         EntryTarget::File(_) | EntryTarget::OsImage => None,
     }
 }

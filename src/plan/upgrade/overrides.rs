@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::pool::PoolSide;
 use crate::cluster::overrides::{EntryForm, EntryTarget, OverrideWinner, SourceEntry};
 use crate::content::redaction;
+use crate::content::secrets::InputText;
 use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions};
@@ -168,13 +169,13 @@ fn differs_only_in_images(old: &SourceEntry, new: &SourceEntry, before: &PoolSid
 }
 
 /// Returns the text of `entry` with one and the same mark in the place of each image of its side's release.
-fn text_without_images(entry: &SourceEntry, side: &PoolSide<'_>) -> Option<String> {
-    let mut text = String::from_utf8(entry.bytes()?).ok()?;
+fn text_without_images(entry: &SourceEntry, side: &PoolSide<'_>) -> Option<InputText> {
+    let mut text = entry.text()?;
     let mut images = side.images();
     // One pull spec may be the start of another.
     images.sort_by_key(|image| Reverse(image.len()));
     for image in images {
-        text = text.replace(image, "\0");
+        text = text.map(|text| text.replace(image, "\0"));
     }
     Some(text)
 }

@@ -8,10 +8,10 @@ use std::rc::Rc;
 
 use super::config_diff::DaemonConfigDiff;
 use super::{NodeAction, ReasonedAction};
-use crate::content::redaction;
 use crate::content::registries::{DIGEST_ONLY, RegistriesConf, RegistriesLayout, RegistryEntry, RegistryMirror};
 use crate::content::secrets::{InputStr, InputValue};
 use crate::content::toml;
+use crate::content::{quotable, redaction};
 use crate::model::ignition::{IgnitionConfig, IgnitionFile};
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::{data_url, paths};
@@ -31,7 +31,7 @@ fn drain_because(cause: &str) -> ReasonedAction {
 fn compute_action(config_diff: &DaemonConfigDiff, release: Release) -> ReasonedAction {
     let files =
         [&config_diff.old, &config_diff.new].map(|spec| IgnitionConfig::from_spec(spec).file(paths::REGISTRIES_CONF));
-    match files.map(|file| parse_as_daemon(file, release).map(InputValue::from)) {
+    match files.map(|file| parse_as_daemon(file, release)) {
         [Ok(old), Ok(new)] => match reason_to_drain(old.borrowed(), new.borrowed(), release) {
             Some(cause) => drain_because(&cause),
             None => ReasonedAction::new(NodeAction::Reload, "a safe change: crio is reloaded without a drain"),
@@ -51,10 +51,13 @@ fn compute_action(config_diff: &DaemonConfigDiff, release: Release) -> ReasonedA
 }
 
 /// Parses the file as the daemon does. The error completes a sentence that begins with "the new version".
-fn parse_as_daemon(file: Option<IgnitionFile<'_>>, release: Release) -> Result<Rc<RegistriesConf>, &'static str> {
+fn parse_as_daemon(
+    file: Option<IgnitionFile<'_>>,
+    release: Release,
+) -> Result<InputValue<Rc<RegistriesConf>>, &'static str> {
     let Some((file, source)) = file.and_then(|file| Some((file, file.contents().source()?))) else {
         return if release.has(ReleaseFeature::DAEMON_PASSES_UNCHANGED_REGISTRIES) {
-            Ok(Rc::default())
+            Ok(InputValue::default())
         } else {
             Err("is missing")
         };
@@ -64,14 +67,18 @@ fn parse_as_daemon(file: Option<IgnitionFile<'_>>, release: Release) -> Result<R
         Some(_) => "is compressed, and it reads this file without unpacking it",
         None => "does not parse",
     };
-    let text = String::from_utf8(bytes).map_err(|_| problem)?;
-    match RegistriesConf::parse_cached(&text) {
-        Ok(conf) if conf.layout == RegistriesLayout::V2 => Ok(conf),
-        // The daemon does not see the tables of the old layout.
+    let text = quotable::text_from_bytes(bytes).ok_or(problem)?;
+    text.borrowed().filter_map(parse_new_layout).ok_or(problem)
+}
+
+/// Parses the file without the tables of the old layout, which the daemon does not see.
+fn parse_new_layout(text: &str) -> Option<Rc<RegistriesConf>> {
+    match RegistriesConf::parse_cached(text) {
+        Ok(conf) if conf.layout == RegistriesLayout::V2 => Some(conf),
         _ => {
-            let mut tree = toml::parse(&text).map_err(|_| problem)?;
+            let mut tree = toml::parse(text).ok()?;
             tree.remove("registries");
-            RegistriesConf::from_tree(tree).map(Rc::new).map_err(|_| problem)
+            RegistriesConf::from_tree(tree).map(Rc::new).ok()
         }
     }
 }

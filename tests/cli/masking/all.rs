@@ -32,7 +32,41 @@ const FILES: [(&str, &str); 16] = [
 ];
 const UNIT: &str =
     "[Unit]\nAfter=a.service\n[Service]\nEnvironment=NO_PROXY=a\nExecStart=/bin/a b\n[Install]\nWantedBy=b.target\n";
-/// No six letters in a row of a planted text may show.
+/// Files for the rules that read contents as a program on the node would, and quote what it refuses. A rule stops at a
+/// file's first fault, so each text has a config of its own. A planted word takes the place of each `@`.
+const REFUSED_CONTENTS: [(&str, &[&str]); 9] = [
+    (
+        "/etc/ssh/sshd_config",
+        &["@ a", "PermitRootLogin @", "Ciphers @", "MaxAuthTries @", "LoginGraceTime @", "Match @ a"],
+    ),
+    (
+        "/etc/NetworkManager/system-connections/a.nmconnection",
+        &["[connection]\ntype=@", "[connection]\ntype=ethernet\n[ipv4]\nmethod=@", "[connection]\n@"],
+    ),
+    (
+        "/etc/crio/crio.conf.d/99-a",
+        &[
+            "[@]\n[crio.runtime]\n@ = 1\nlog_level = '@'\ndefault_runtime = '@'\nconmon_cgroup = '@'",
+            "[crio.runtime]\ndefault_ulimits = ['@']\ndefault_sysctls = ['@']\ndefault_capabilities = ['CAP_@']",
+            "[crio.runtime.runtimes]\n@ = 1\n[crio.runtime.workloads.@]\n[crio.runtime.runtimes.a@]\nruntime_path = 1",
+            "@ = 1\n@ = 2",
+        ],
+    ),
+    ("/etc/containers/registries.conf.d/a.conf", &["@ = 1\n@ = 2", "a = @"]),
+    ("/etc/containers/policy.json", &[r#"{"default":[{}],"@":1}"#]),
+    ("/etc/kubernetes/kubelet.conf", &["cpuManagerPolicy: @\nevictionHard: {@: a}", "featureGates: {@: 1}"]),
+    ("/etc/chrony.conf", &["server a @", "@ a", "makestep @"]),
+    (
+        "/etc/systemd/system/a.service",
+        &[
+            "[@]\na=b\n[Unit]\nAfter=@\n[Service]\nType=@\nRemainAfterExit=@\na@=b\nExecStart=/bin/a %z@",
+            "[Service]\nExecStart=@/a\n",
+            "[Service]\n@",
+        ],
+    ),
+    ("/etc/systemd/system/a.mount", &["[Mount]\nWhat=/dev/disk/by-partlabel/@\nWhere=/@"]),
+];
+/// No six letters in a row of a planted text may show, in either case.
 const TELLING_LENGTH: usize = 6;
 
 #[derive(Clone, Debug)]
@@ -91,6 +125,18 @@ pub fn cluster_with_lost_render(sound: &[Value; 2], loose: &[Value; 2], quoted: 
     sandbox
 }
 
+/// Returns a config for each of [`REFUSED_CONTENTS`]. No pool selects them, so each is judged alone.
+fn refused_configs(word: &str) -> Vec<Value> {
+    let files = REFUSED_CONTENTS.iter().flat_map(|(path, texts)| texts.iter().map(move |text| (path, text)));
+    let mut configs = Vec::new();
+    for (index, (path, text)) in files.enumerate() {
+        let mut config = with_files(&format!("50-refused-{index}"), [file(path, text.replace('@', word) + "\n")]);
+        config["metadata"]["labels"]["machineconfiguration.openshift.io/role"] = format!("role-{index}").into();
+        configs.push(config);
+    }
+    configs
+}
+
 pub const RUNS: [(&str, &[&str]); 14] = [
     ("diff old.json new.json", &["text", "json", "markdown", "html"]),
     ("diff old.json new.json --plain", &["json"]),
@@ -122,22 +168,38 @@ proptest! {
         let (old, new) = plants.split_at(plants.len() / 2);
         let [sound, loose] = [false, true].map(|loose| [config(old, loose), config(new, loose)]);
         let sandbox = cluster_with_lost_render(&sound, &loose, &old[0].word);
+        sandbox.write_json("refused.json", &list(refused_configs(&new[0].word)));
         let leak = |arguments: &str| {
             let output = sandbox.run(&format!("{arguments} --release 4.18"));
             assert_ne!(output.code, 2, "{arguments}: {}", output.stderr);
-            let text = output.stdout + &output.stderr;
+            let text = (output.stdout + &output.stderr).to_lowercase();
             let mut parts = plants.iter().flat_map(|plant| {
                 (0..=plant.word.len() - TELLING_LENGTH).map(|start| &plant.word[start..start + TELLING_LENGTH])
             });
-            let part = parts.find(|part| text.contains(part))?;
-            text.lines().find(|line| line.contains(part)).map(str::to_owned)
+            let part = parts.find(|part| text.contains(&part.to_lowercase()))?.to_lowercase();
+            text.lines().find(|line| line.contains(&part)).map(str::to_owned)
         };
         assert!(leak("diff old.json new.json --show-secrets").is_some());
+        assert_eq!(leak("check refused.json -o json --mask all"), None);
         for (command, formats) in RUNS {
             for format in formats {
                 assert_eq!(leak(&format!("{command} -o {format} --mask all")), None, "{command} -o {format}");
             }
         }
+    }
+}
+
+/// The property above proves nothing about a rule that does not fire.
+#[test]
+fn the_refused_contents_reach_the_rules_that_quote_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("refused.json", &list(refused_configs("Planted")));
+    let report = sandbox.run("check refused.json --release 4.18 -o json").json();
+    let findings = report["findings"].as_array().unwrap();
+    for (path, _) in REFUSED_CONTENTS.iter().filter(|(path, _)| !path.contains("registries")) {
+        let file_name = path.rsplit('/').next().unwrap();
+        let mut messages = findings.iter().map(|finding| finding["message"].as_str().unwrap().to_lowercase());
+        assert!(messages.any(|message| message.contains(file_name) && message.contains("planted")), "{path}");
     }
 }
 

@@ -1,8 +1,9 @@
 //! The rule for a `chrony.conf` with a line at which chronyd gives up. The lists join those of chrony 3.5 to 4.8.
 
-use super::{NodeFiles, has_template_marks, is_listed, quote};
+use super::{NodeFiles, find_listed, has_template_marks, is_listed};
 use crate::check::catalogue::Rule;
 use crate::check::finding::FindingList;
+use crate::content::secrets::InputStr;
 use crate::model::spelling::closest_known_name;
 use crate::model::words::pluralize;
 
@@ -40,11 +41,11 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
     let Some(file) = node.files.get(CHRONY_CONF).filter(|file| file.is_judged) else { return };
     let text = file.text().unwrap_or_default();
     // In a template, any line may still be replaced or left out.
-    let is_comment = |line: &str| line.trim_start().starts_with(['#', ';', '!', '%']);
-    if text.lines().any(|line| !is_comment(line) && (has_template_marks(line) || line.contains("{%"))) {
+    let is_comment = |line: InputStr<'_>| line.evaluate(|line| line.trim_start().starts_with(['#', ';', '!', '%']));
+    if text.borrowed().lines().any(|line| !is_comment(line) && (has_template_marks(line) || line.contains("{%"))) {
         return;
     }
-    let mut settings = text.lines().enumerate().filter(|(_, line)| !is_comment(line));
+    let mut settings = text.borrowed().lines().enumerate().filter(|(_, line)| !is_comment(*line));
     if let Some((index, fault)) = settings.find_map(|(index, line)| Some((index, line_fault(line)?))) {
         file.report(
             findings,
@@ -55,12 +56,14 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
 }
 
 /// Says why chronyd refuses a line that is no comment.
-fn line_fault(line: &str) -> Option<String> {
+fn line_fault(line: InputStr<'_>) -> Option<String> {
     let lower_case = line.to_ascii_lowercase();
-    let words: Vec<&str> = lower_case.split_whitespace().collect();
-    let (&directive, arguments) = words.split_first()?;
-    let Some(&(argument_count, _)) = DIRECTIVES.iter().find(|(_, names)| is_listed(names, directive)) else {
-        let similar = closest_known_name(directive, DIRECTIVES.iter().flat_map(|(_, names)| names.split_whitespace()));
+    let words: Vec<InputStr<'_>> = lower_case.borrowed().split_whitespace().collect();
+    let (&first_word, arguments) = words.split_first()?;
+    let known = DIRECTIVES.iter().find_map(|(count, names)| Some((*count, find_listed(names, first_word)?)));
+    let Some((argument_count, directive)) = known else {
+        let names = DIRECTIVES.iter().flat_map(|(_, names)| names.split_whitespace());
+        let similar = first_word.evaluate(|word| closest_known_name(word, names));
         let hint = similar.map(|name| format!("; it may mean {name}")).unwrap_or_default();
         return Some(format!("its first word is no directive of chrony{hint}"));
     };
@@ -70,22 +73,22 @@ fn line_fault(line: &str) -> Option<String> {
         let expected = argument_count.filter(|count| *count != arguments.len())?;
         format!("{directive} takes {}, and has {}", pluralize(expected, "value"), arguments.len())
     };
-    let has_comment = arguments.iter().any(|word| word.starts_with('#'));
+    let has_comment = arguments.iter().any(|word| word.starts_with("#"));
     Some(if has_comment { "a comment must stand on a line of its own".to_owned() } else { fault })
 }
 
-fn source_fault(directive: &str, arguments: &[&str]) -> Option<String> {
+fn source_fault(directive: &str, arguments: &[InputStr<'_>]) -> Option<String> {
     let Some((_address, options)) = arguments.split_first() else { return Some(format!("{directive} has no address")) };
     let mut options = options.iter();
-    while let Some(option) = options.next() {
-        if is_listed(SOURCE_OPTIONS, option) {
+    while let Some(&option) = options.next() {
+        if let Some(option) = find_listed(SOURCE_OPTIONS, option) {
             if options.next().is_none() {
                 return Some(format!("{option} has no value"));
             }
         } else if !is_listed(SOURCE_FLAGS, option) {
             return Some(format!(
                 "{} is no option of {directive}, and each source needs a line of its own",
-                quote(option)
+                option.shortened()
             ));
         }
     }

@@ -8,12 +8,13 @@ use super::NodeFiles;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
+use crate::content::quotable;
+use crate::content::secrets::{InputStr, InputTree};
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::ReleaseFeature;
 use crate::model::tree::JsonTree;
-use crate::render::spec_fields::KERNEL_ARGUMENTS;
 
 const OVN_KUBERNETES: &str = "OVNKubernetes";
 const KERNEL_SWITCH: &str = "ipv6.disable";
@@ -56,12 +57,12 @@ struct Ipv6Switch<'a> {
 
 impl<'a> Ipv6Switch<'a> {
     /// Reads `name=value`, as a kernel argument or a line of a sysctl file writes it.
-    fn parse(setting: &str, object: &'a KubeObject, line: u32, is_judged: bool) -> Option<Self> {
-        let (name, value) = setting.split_once('=')?;
-        let name = name.trim().trim_start_matches(['-', '+']).replace('/', ".");
-        let name = name.strip_prefix("sysctl.").unwrap_or(&name);
-        let name = ADDRESS_SWITCHES.into_iter().chain([KERNEL_SWITCH]).find(|known| *known == name)?;
-        let turns_off = value.trim().parse::<i64>().ok()? != 0;
+    fn parse(setting: InputStr<'_>, object: &'a KubeObject, line: u32, is_judged: bool) -> Option<Self> {
+        let (name, value) = setting.split_once(&['='])?;
+        let name = name.map(|name| name.trim().trim_start_matches(['-', '+']).replace('/', "."));
+        let name = name.borrowed().strip_prefix("sysctl.").unwrap_or(name.borrowed());
+        let name = name.find_among(ADDRESS_SWITCHES.into_iter().chain([KERNEL_SWITCH]))?;
+        let turns_off = value.evaluate(|value| value.trim().parse::<i64>().ok())? != 0;
         Some(Self { name, turns_off, object, line, is_judged })
     }
 }
@@ -70,14 +71,16 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
     let mut switches = Vec::new();
     for source in node.sources {
         let is_judged = node.judges(&source.object);
-        for item in source.spec().get(KERNEL_ARGUMENTS).items().iter().chain(&source.converted.kernel_arguments) {
+        let converted = source.converted.kernel_arguments.iter().map(InputTree::from);
+        for item in quotable::kernel_argument_items(source.spec()).chain(converted) {
             let arguments = item.text().split_whitespace();
-            switches.extend(arguments.filter_map(|text| Ipv6Switch::parse(text, &source.object, item.line, is_judged)));
+            switches
+                .extend(arguments.filter_map(|text| Ipv6Switch::parse(text, &source.object, item.line(), is_judged)));
         }
     }
     let sysctl_files = node.in_folder("/etc/sysctl.d").filter(|file| file.path.ends_with(".conf"));
     for file in sysctl_files.chain(node.files.get("/etc/sysctl.conf")) {
-        for line in file.text().unwrap_or_default().lines() {
+        for line in file.text().unwrap_or_default().borrowed().lines() {
             let switch = Ipv6Switch::parse(line, &file.entry.source, file.entry.line(), file.is_judged);
             switches.extend(switch.filter(|switch| switch.name.starts_with("net.")));
         }
@@ -91,12 +94,12 @@ pub fn check_tuning_objects(context: &RuleContext<'_>, findings: &mut FindingLis
         let mut switches = Vec::new();
         if object.kind == ObjectKind::PerformanceProfile {
             for item in object.spec().get("additionalKernelArgs").items() {
-                switches.extend(Ipv6Switch::parse(item.text(), object, item.line, true));
+                switches.extend(Ipv6Switch::parse(item.text().into(), object, item.line, true));
             }
         } else if object.kind == ObjectKind::Tuned {
             for data in object.spec().get("profile").items().iter().map(|profile| profile.get("data")) {
                 let settings = data.text().lines().flat_map(settings_on_tuned_line);
-                switches.extend(settings.filter_map(|text| Ipv6Switch::parse(text, object, data.line, true)));
+                switches.extend(settings.filter_map(|text| Ipv6Switch::parse(text.into(), object, data.line, true)));
             }
         }
         report_switches(context, &switches, findings);

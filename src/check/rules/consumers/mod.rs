@@ -21,12 +21,11 @@ use crate::check::context::RuleContext;
 use crate::check::finding::{Finding, FindingList};
 use crate::cluster::overrides::{self, EntryTarget, PoolEntries, SourceEntry};
 use crate::content::redaction;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::{InputStr, InputText};
 use crate::model::data_url::DataUrl;
 use crate::model::ignition::{IgnitionConfig, IgnitionFile};
 use crate::model::object::KubeObject;
 use crate::model::paths;
-use crate::model::words::truncate_with_ellipsis;
 use crate::render::source::PreparedSource;
 
 const CONSUMERS: [fn(&NodeFiles<'_>, &mut FindingList); 8] = [
@@ -39,9 +38,6 @@ const CONSUMERS: [fn(&NodeFiles<'_>, &mut FindingList); 8] = [
     ipv6::check,
     unread_names::check,
 ];
-
-/// The most characters of a key or value that a message quotes.
-const LONGEST_QUOTATION: usize = 60;
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for (prediction, entries) in context.predictions.iter().zip(context.pool_entries()) {
@@ -163,11 +159,12 @@ impl NodeFile<'_> {
 
     /// Returns the content, if it is text that no tool has redacted. Base64 that lacks its mark is one mistake, which
     /// another rule reports, and is not read as text here.
-    fn text(&self) -> Option<String> {
-        let text = String::from_utf8(self.entry.bytes()?).ok()?;
+    fn text(&self) -> Option<InputText> {
+        let text = self.entry.text()?;
         let url = IgnitionFile(&self.entry.tree).contents().source().and_then(|source| DataUrl::parse(source).ok());
-        let is_still_encoded = url.is_some_and(|url| is_unmarked_base64(url.encoding, text.as_bytes()));
-        (!is_still_encoded && redaction::detect_in_text(&text).is_none()).then_some(text)
+        let is_still_encoded =
+            url.is_some_and(|url| text.evaluate(|text| is_unmarked_base64(url.encoding, text.as_bytes())));
+        (!is_still_encoded && text.evaluate(redaction::detect_in_text).is_none()).then_some(text)
     }
 
     /// Adds a finding whose message is the file's name followed by `problem`. Pools that share the file share the finding.
@@ -179,18 +176,18 @@ impl NodeFile<'_> {
     }
 }
 
-/// Returns a key or value of the input, ready to stand in a message.
-fn quote(text: &str) -> String {
-    mark_as_input(truncate_with_ellipsis(text, LONGEST_QUOTATION))
-}
-
 /// Whether some tool is still to put values into `text`. A lone `$` does not count, since these files use it themselves.
-fn has_template_marks(text: &str) -> bool {
-    let has_angle_brackets = text.split_once('<').is_some_and(|(_, rest)| rest.contains('>'));
+fn has_template_marks(text: InputStr<'_>) -> bool {
+    let has_angle_brackets = text.split_once(&['<']).is_some_and(|(_, rest)| rest.contains(">"));
     text.contains("{{") || text.contains("${") || has_angle_brackets
 }
 
 /// Whether `word` is in `list`, whose words are separated by white space.
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
+fn is_listed<'a>(list: &'static str, word: impl Into<InputStr<'a>>) -> bool {
+    find_listed(list, word.into()).is_some()
+}
+
+/// Returns the list's own copy of `word`, which a message can show at any masking.
+fn find_listed(list: &'static str, word: InputStr<'_>) -> Option<&'static str> {
+    word.find_among(list.split_whitespace())
 }

@@ -3,9 +3,10 @@
 
 use std::net::IpAddr;
 
-use super::{NodeFile, NodeFiles, has_template_marks, is_listed, quote};
+use super::{NodeFile, NodeFiles, find_listed, has_template_marks, is_listed};
 use crate::check::catalogue::Rule;
 use crate::check::finding::FindingList;
+use crate::content::secrets::InputStr;
 use crate::content::syntax::SyntaxError;
 use crate::model::ignition::{DEFAULT_FILE_MODE, IgnitionFile};
 use crate::model::paths;
@@ -39,10 +40,10 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
     let drop_ins = node.in_folder(CONFIG_DROP_INS).filter(|file| file.path.ends_with(".conf"));
     for file in drop_ins.chain(node.files.get(MAIN_CONFIG)).filter(|file| file.is_judged) {
         let Some(text) = file.text() else { continue };
-        if let Err(error) = KeyFile::parse(&text) {
+        if let Err(error) = KeyFile::parse(text.borrowed()) {
             let problem =
                 format!("does not parse ({error}), so NetworkManager does not start and the node has no network");
-            file.report(findings, Rule::NetworkManagerConfig, &problem).error_if(!has_template_marks(&text));
+            file.report(findings, Rule::NetworkManagerConfig, &problem).error_if(!has_template_marks(text.borrowed()));
         }
     }
 }
@@ -84,8 +85,8 @@ fn check_profile(file: &NodeFile<'_>, entry: IgnitionFile<'_>, findings: &mut Fi
             "Give it a plain name that ends in .nmconnection.",
         );
     }
-    let Some(text) = text.filter(|text| !has_template_marks(text)) else { return };
-    let fault = match KeyFile::parse(&text) {
+    let Some(text) = text.filter(|text| !has_template_marks(text.borrowed())) else { return };
+    let fault = match KeyFile::parse(text.borrowed()) {
         Ok(profile) => profile.connection_fault().or_else(|| profile.address_fault()),
         Err(error) => Some(format!("does not parse ({error})")),
     };
@@ -123,40 +124,45 @@ fn check_dispatcher_script(file: &NodeFile<'_>, entry: IgnitionFile<'_>, finding
 /// A file in GLib's key file format. That is stricter than INI: `;` begins no comment, and a value keeps the spaces at
 /// its end.
 struct KeyFile<'a> {
-    sections: Vec<&'a str>,
+    sections: Vec<InputStr<'a>>,
     settings: Vec<KeyFileSetting<'a>>,
 }
 
 struct KeyFileSetting<'a> {
-    section: &'a str,
-    key: &'a str,
-    value: &'a str,
+    section: InputStr<'a>,
+    key: InputStr<'a>,
+    value: InputStr<'a>,
 }
 
 impl<'a> KeyFile<'a> {
-    fn parse(text: &'a str) -> Result<Self, SyntaxError> {
+    fn parse(text: InputStr<'a>) -> Result<Self, SyntaxError> {
         let mut file = Self { sections: Vec::new(), settings: Vec::new() };
-        for (index, line) in text.lines().map(str::trim_start).enumerate() {
-            if line.is_empty() || line.starts_with('#') {
+        for (index, line) in text.lines().map(|line| line.map(str::trim_start)).enumerate() {
+            if line.is_empty() || line.starts_with("#") {
                 continue;
             }
-            if let Some(section) = line.trim_end().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            if let Some(section) = line.map(str::trim_end).strip_prefix("[").and_then(|rest| rest.strip_suffix("]")) {
                 file.sections.push(section);
                 continue;
             }
-            let Some((key, value)) = line.split_once('=').filter(|(key, _)| !key.is_empty() && !key.starts_with('['))
+            let Some((key, value)) =
+                line.split_once(&['=']).filter(|(key, _)| !key.is_empty() && !key.starts_with("["))
             else {
                 return Err(SyntaxError::new(index + 1, "this is no [section], key=value or # comment"));
             };
             let Some(&section) = file.sections.last() else {
                 return Err(SyntaxError::new(index + 1, "a setting stands before the first section"));
             };
-            file.settings.push(KeyFileSetting { section, key: key.trim_end(), value: value.trim_start() });
+            file.settings.push(KeyFileSetting {
+                section,
+                key: key.map(str::trim_end),
+                value: value.map(str::trim_start),
+            });
         }
         Ok(file)
     }
 
-    fn get(&self, section: &str, key: &str) -> Option<&'a str> {
+    fn get(&self, section: &str, key: &str) -> Option<InputStr<'a>> {
         self.settings
             .iter()
             .rfind(|setting| setting.section == section && setting.key == key)
@@ -167,29 +173,29 @@ impl<'a> KeyFile<'a> {
     fn connection_fault(&self) -> Option<String> {
         let get = |key| self.get("connection", key);
         // Without a type, NetworkManager takes it from a section such as [ethernet].
-        let type_by_section = || self.sections.iter().copied().find(|section| is_listed(CONNECTION_TYPES, section));
+        let type_by_section = || self.sections.iter().copied().find(|section| is_listed(CONNECTION_TYPES, *section));
         let Some(kind) = get("type").or_else(type_by_section) else {
             return Some("has no type in [connection]".to_owned());
         };
-        if !is_listed(CONNECTION_TYPES, kind) {
-            return Some(format!("has the unknown type \"{}\"", quote(kind)));
-        }
+        let Some(kind) = find_listed(CONNECTION_TYPES, kind) else {
+            return Some(format!("has the unknown type \"{}\"", kind.shortened()));
+        };
         let name = get("interface-name").or(self.get(kind, "interface-name"));
         if name.is_none() && is_listed(TYPES_THAT_NEED_A_NAME, kind) {
             return Some(format!("is of type {kind} and has no interface-name"));
         }
-        if name.is_some_and(|name| name.len() > LONGEST_INTERFACE_NAME) && !kind.starts_with("ovs-") {
+        if name.is_some_and(|name| name.evaluate(str::len) > LONGEST_INTERFACE_NAME) && !kind.starts_with("ovs-") {
             return Some(format!("has an interface-name of more than {LONGEST_INTERFACE_NAME} characters"));
         }
         let is_malformed = |name: &str| name.is_empty() || name.contains(['/', ':', ' ', '\t']);
-        if name.is_some_and(is_malformed) && !kind.starts_with("ovs-") {
+        if name.is_some_and(|name| name.evaluate(is_malformed)) && !kind.starts_with("ovs-") {
             return Some("has an interface-name that is empty, or holds a space, a slash or a colon".to_owned());
         }
         let names_parent_by_address = self.settings.iter().any(|setting| setting.key == "mac-address");
         if kind == "vlan" && self.get("vlan", "parent").is_none() && !names_parent_by_address {
             return Some("is of type vlan and has no parent in [vlan]".to_owned());
         }
-        if get("uuid").is_some_and(|uuid| !is_uuid(uuid)) {
+        if get("uuid").is_some_and(|uuid| !uuid.evaluate(is_uuid)) {
             return Some("has a uuid that is no UUID".to_owned());
         }
         self.port_fault(kind)
@@ -217,7 +223,7 @@ impl<'a> KeyFile<'a> {
         for (section, methods) in IP_METHODS {
             let Some(method) = self.get(section, "method") else { continue };
             if !is_listed(methods, method) {
-                return Some(format!("has the unknown method \"{}\" in [{section}]", quote(method)));
+                return Some(format!("has the unknown method \"{}\" in [{section}]", method.shortened()));
             }
             let has_address = self.settings.iter().any(|setting| setting.section == section && setting.is_address());
             if method == "manual" && !has_address {
@@ -234,9 +240,9 @@ impl<'a> KeyFile<'a> {
 impl KeyFileSetting<'_> {
     /// Whether this is a key such as `address1` or `addresses` whose value begins with an IP address.
     fn is_address(&self) -> bool {
-        let stem = self.key.trim_end_matches(|character: char| character.is_ascii_digit());
-        let address = self.value.split(['/', ';', ',']).next().unwrap_or_default();
-        matches!(stem, "address" | "addresses") && address.trim().parse::<IpAddr>().is_ok()
+        let stem = self.key.map(|key| key.trim_end_matches(|character: char| character.is_ascii_digit()));
+        let address = self.value.split_once(&['/', ';', ',']).map_or(self.value, |(address, _)| address);
+        stem.is_among(["address", "addresses"]) && address.evaluate(|address| address.trim().parse::<IpAddr>().is_ok())
     }
 }
 

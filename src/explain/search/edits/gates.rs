@@ -4,6 +4,7 @@
 //! found, the gates are read from it and replayed.
 
 use super::{EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
+use crate::content::secrets::InputText;
 use crate::content::syntax::lines_with_offsets;
 use crate::content::yaml;
 use crate::explain::input::SINGLETON_NAME;
@@ -18,7 +19,7 @@ const KIND: &str = "feature gates";
 
 /// An edit that replaces one gate's line.
 struct ReplaceGateLine {
-    gate: String,
+    gate: InputText,
     location: TextLocation,
     old_line: String,
     /// The line with the other state, or nothing if the bootstrap host did not know the gate.
@@ -57,7 +58,7 @@ pub fn find(start: &SearchStart, _: &SearchEvidence<'_>, edits: &mut RankedEdits
         let gate = key.trim().trim_matches('"');
         let Some(is_on) = settings.get("featureGates").get(gate).as_bool() else { continue };
         let replace_with = |new_line| ReplaceGateLine {
-            gate: gate.to_owned(),
+            gate: gate.to_owned().into(),
             location: TextLocation::file(paths::KUBELET_CONF),
             old_line: line.to_owned(),
             new_line,

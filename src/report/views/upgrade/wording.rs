@@ -2,7 +2,7 @@
 
 use crate::check::supported_way;
 use crate::cluster::overrides::EntryTarget;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputText;
 use crate::model::paths;
 use crate::model::words::join_with_and;
 use crate::plan::upgrade::acknowledgements::AdminAcknowledgement;
@@ -127,7 +127,7 @@ pub fn lost_setting(lost: &LostSetting, version: &str) -> FindingWords {
         SettingLoss::KeyBeaten { key, winner, drop_in } => words(
             format!(
                 "{source} sets {} in {target} today. In {version} that loses to {drop_in} of {winner}, which is read later.",
-                mark_as_input(key.trim_end_matches("[]"))
+                key.borrowed().map(|key| key.trim_end_matches("[]"))
             ),
             format!(
                 "To keep your value, put it into a drop-in that sorts after {}.",
@@ -149,7 +149,7 @@ pub fn dropped_dependency(found: &DroppedDependency, version: &str) -> FindingWo
         DependencyLink::Needs(keys) => (keys, "The unit will fail to start"),
         DependencyLink::Mentions(keys) => (keys, "That setting will have no effect"),
     };
-    let keys = join_with_and(keys, 3);
+    let keys = join_with_and(keys.iter().map(InputText::to_string), 3);
     words(
         format!("{dependent} of {source} names {dropped} in {keys}, and {version} drops it. {consequence}."),
         format!("Take it out of {source}, or name what the new release has in its place."),

@@ -4,9 +4,11 @@
 use super::CrioSetting;
 use crate::check::catalogue::Rule;
 use crate::check::finding::FindingList;
-use crate::check::rules::consumers::{NodeFiles, has_template_marks, is_listed, quote};
+use crate::check::rules::consumers::{NodeFiles, has_template_marks, is_listed};
+use crate::content::secrets::InputText;
 use crate::model::cpu_set::CpuSet;
 use crate::model::paths::{CRIO_CONF, STOCK_CRIO_DROP_IN};
+use crate::model::tree::JsonTree;
 
 /// The keys that take one of a few words, with those words.
 const CHOICES: [(&str, &str); 2] = [("cgroup_manager", "systemd cgroupfs"), ("image_volumes", "mkdir ignore bind")];
@@ -23,7 +25,7 @@ const REFUSES_SPACED_SYSCTLS: u32 = 24;
 pub fn check(
     node: &NodeFiles<'_>,
     setting: &CrioSetting<'_>,
-    tables: &[String],
+    tables: &[InputText],
     version: Option<u32>,
     findings: &mut FindingList,
 ) {
@@ -37,47 +39,52 @@ pub fn check(
             None => return,
         },
     };
-    let problem = format!("sets {} to {fault}, so CRI-O does not start", quote(&setting.route));
+    let problem = format!("sets {} to {fault}, so CRI-O does not start", setting.route.shortened());
     setting.file.report(findings, Rule::FatalCrioSetting, &problem).error_if(is_certain);
 }
 
-fn undefined_runtime(setting: &CrioSetting<'_>, tables: &[String]) -> Option<String> {
-    let name = setting.value.non_empty().filter(|_| setting.key.name == "default_runtime")?;
-    let is_defined = is_listed(STOCK_RUNTIMES, name) || tables.contains(&format!("crio.runtime.runtimes.{name}"));
-    (!is_defined).then(|| format!("{}, which no table under crio.runtime.runtimes defines", quote(name)))
+fn undefined_runtime(setting: &CrioSetting<'_>, tables: &[InputText]) -> Option<String> {
+    let name = setting.value.borrowed().non_empty().filter(|_| setting.key.name == "default_runtime")?;
+    let is_defined =
+        is_listed(STOCK_RUNTIMES, name) || tables.contains(&name.map(|name| format!("crio.runtime.runtimes.{name}")));
+    (!is_defined).then(|| format!("{}, which no table under crio.runtime.runtimes defines", name.shortened()))
 }
 
 /// Describes the value and what is wrong with it, if CRI-O refuses it.
 fn value_fault(setting: &CrioSetting<'_>, version: Option<u32>) -> Option<String> {
-    let text = setting.value.text();
-    let mut items = setting.value.strings().filter(|item| !has_template_marks(item));
-    let not_among = |choices: &str| format!("\"{}\", which is none of {}", quote(text), choices.replace(' ', ", "));
+    let text = setting.value.borrowed().text();
+    let mut items = setting.value.borrowed().flat_map(JsonTree::strings).filter(|item| !has_template_marks(*item));
+    let not_among =
+        |choices: &str| format!("\"{}\", which is none of {}", text.shortened(), choices.replace(' ', ", "));
     if let Some((_, choices)) = CHOICES.iter().find(|(name, _)| *name == setting.key.name) {
         return (!is_listed(choices, text)).then(|| not_among(choices));
     }
     match setting.key.name {
-        "log_level" if !is_listed(LOG_LEVELS, &text.to_ascii_lowercase()) => Some(not_among(LOG_LEVELS)),
+        "log_level" if !is_listed(LOG_LEVELS, text.to_ascii_lowercase().borrowed()) => Some(not_among(LOG_LEVELS)),
         "log_size_max" => {
-            let size = setting.value.as_int().filter(|size| (0..SMALLEST_LOG_SIZE).contains(size))?;
+            let size = setting
+                .value
+                .borrowed()
+                .filter_map(|size| size.as_int().filter(|size| (0..SMALLEST_LOG_SIZE).contains(size)))?;
             Some(format!("{size}, and it must be negative or at least {SMALLEST_LOG_SIZE}"))
         }
-        "conmon_cgroup" if !matches!(text, "" | "pod") && !text.ends_with(".slice") => {
-            Some(format!("\"{}\", which is neither pod nor a systemd slice", quote(text)))
+        "conmon_cgroup" if !text.is_among(["", "pod"]) && !text.ends_with(".slice") => {
+            Some(format!("\"{}\", which is neither pod nor a systemd slice", text.shortened()))
         }
-        "infra_ctr_cpuset" | "cpuset" if CpuSet::parse(text).is_none() && !text.contains('$') => {
-            Some(format!("\"{}\", which is no list of CPUs such as 0-1,8", quote(text)))
+        "infra_ctr_cpuset" | "cpuset" if text.filter_map(CpuSet::parse).is_none() && !text.contains("$") => {
+            Some(format!("\"{}\", which is no list of CPUs such as 0-1,8", text.shortened()))
         }
         "default_ulimits" => {
-            let item = items.find(|item| !is_ulimit(item))?;
-            Some(format!("a list with \"{}\", which is no limit such as nofile=1024:2048", quote(item)))
+            let item = items.find(|item| !item.evaluate(is_ulimit))?;
+            Some(format!("a list with \"{}\", which is no limit such as nofile=1024:2048", item.shortened()))
         }
         "default_sysctls" => {
-            let item = items.find(|item| !is_sysctl(item, version))?;
-            Some(format!("a list with \"{}\", which is not key=value without spaces around the =", quote(item)))
+            let item = items.find(|item| !item.evaluate(|item| is_sysctl(item, version)))?;
+            Some(format!("a list with \"{}\", which is not key=value without spaces around the =", item.shortened()))
         }
         "default_capabilities" => {
-            let item = items.find(|item| item.to_ascii_uppercase().starts_with("CAP_"))?;
-            Some(format!("a list with {}, although the names must be written without CAP_", quote(item)))
+            let item = items.find(|item| item.to_ascii_lowercase().starts_with("cap_"))?;
+            Some(format!("a list with {}, although the names must be written without CAP_", item.shortened()))
         }
         _ => None,
     }

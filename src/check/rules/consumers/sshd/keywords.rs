@@ -3,7 +3,8 @@
 //! The lists join those of OpenSSH 8.0, 8.7 and 9.9, which RHEL 8, 9 and 10 have, with what Red Hat's builds add. So a
 //! keyword that only a newer sshd knows passes in every release.
 
-use crate::check::rules::consumers::{is_listed, quote};
+use crate::check::rules::consumers::{find_listed, is_listed};
+use crate::content::secrets::{InputStr, InputText};
 use crate::model::spelling::closest_known_name;
 
 /// The keywords that may also stand in a `Match` block.
@@ -80,9 +81,9 @@ const ALGORITHMS: [(&str, &str); 3] = [
 const OPEN_ALGORITHM_FAMILIES: [&str; 3] = ["gss-", "sntrup", "mlkem"];
 const MATCH_CRITERIA: &str = "all user group host address localaddress localport rdomain invalid-user version";
 
-/// Whether sshd knows `keyword`, which is in lower case.
-pub fn is_known(keyword: &str) -> bool {
-    is_listed(MATCH_KEYWORDS, keyword) || is_listed(GLOBAL_KEYWORDS, keyword)
+/// Returns the keyword that `word` is, if sshd knows it. The word is in lower case.
+pub fn find_known(word: InputStr<'_>) -> Option<&'static str> {
+    find_listed(MATCH_KEYWORDS, word).or_else(|| find_listed(GLOBAL_KEYWORDS, word))
 }
 
 pub fn is_allowed_in_match_block(keyword: &str) -> bool {
@@ -95,23 +96,27 @@ pub fn closest_keyword(keyword: &str) -> Option<&'static str> {
 }
 
 /// Says what sshd has against the arguments of a known keyword, in words that can follow the keyword.
-pub fn argument_fault(keyword: &str, arguments: &[String]) -> Option<String> {
+pub fn argument_fault(keyword: &str, arguments: &[InputText]) -> Option<String> {
     let Some(first) = arguments.first() else { return Some("has no value".to_owned()) };
     if keyword == "match" {
         return match_fault(arguments);
     }
     let fault = if let Some((_, choices)) = CHOICES.iter().find(|(keywords, _)| is_listed(keywords, keyword)) {
-        let is_choice = is_listed(choices, &first.to_ascii_lowercase());
-        (!is_choice).then(|| format!("is {}, and must be one of {}", quote(first), choices.replace(' ', ", ")))
+        let is_choice = is_listed(choices, first.to_ascii_lowercase().borrowed());
+        (!is_choice).then(|| format!("is {}, and must be one of {}", first.shortened(), choices.replace(' ', ", ")))
     } else if let Some((_, known)) = ALGORITHMS.iter().find(|(name, _)| *name == keyword) {
-        unknown_algorithm(first, known).map(|name| format!("names the unknown algorithm {}", quote(name)))
+        first
+            .borrowed()
+            .filter_map(|list| unknown_algorithm(list, known))
+            .map(|name| format!("names the unknown algorithm {}", name.shortened()))
     } else if is_listed(NUMBER_KEYWORDS, keyword) {
-        first.parse::<u32>().is_err().then(|| format!("is {}, and must be a number", quote(first)))
+        first.parse_with(str::parse::<u32>).is_err().then(|| format!("is {}, and must be a number", first.shortened()))
     } else if is_listed(TIME_KEYWORDS, keyword) {
-        (!is_time(first)).then(|| format!("is {}, and must be a time such as 300 or 5m", quote(first)))
+        (!first.evaluate(is_time)).then(|| format!("is {}, and must be a time such as 300 or 5m", first.shortened()))
     } else if keyword == "port" {
         // A port may also be given by the name of its service.
-        let is_out_of_range = first.parse::<i64>().is_ok_and(|port| !(1..=65_535).contains(&port));
+        let is_out_of_range =
+            first.evaluate(|port| port.parse::<i64>().is_ok_and(|port| !(1..=65_535).contains(&port)));
         is_out_of_range.then(|| "must be from 1 to 65535".to_owned())
     } else {
         return None;
@@ -119,24 +124,24 @@ pub fn argument_fault(keyword: &str, arguments: &[String]) -> Option<String> {
     fault.or_else(|| (arguments.len() > 1).then(|| "takes one value, with no space in it".to_owned()))
 }
 
-fn match_fault(arguments: &[String]) -> Option<String> {
-    let criterion = arguments.first()?.split('=').next()?.to_ascii_lowercase();
-    if !is_listed(MATCH_CRITERIA, &criterion) {
-        return Some(format!("has the unknown criterion {}", quote(&criterion)));
-    }
-    let needs_pattern = !matches!(criterion.as_str(), "all" | "invalid-user");
-    let has_pattern = arguments.len() > 1 || arguments[0].contains('=');
+fn match_fault(arguments: &[InputText]) -> Option<String> {
+    let word = arguments.first()?.borrowed().filter_map(|text| text.split('=').next())?.to_ascii_lowercase();
+    let Some(criterion) = find_listed(MATCH_CRITERIA, word.borrowed()) else {
+        return Some(format!("has the unknown criterion {}", word.shortened()));
+    };
+    let needs_pattern = !matches!(criterion, "all" | "invalid-user");
+    let has_pattern = arguments.len() > 1 || arguments[0].contains("=");
     (needs_pattern && !has_pattern).then(|| format!("has no pattern after {criterion}"))
 }
 
 /// Returns the first algorithm of `list` that sshd lacks. A list that begins with `-` only removes, and may name any.
-fn unknown_algorithm<'a>(list: &'a str, known: &str) -> Option<&'a str> {
+fn unknown_algorithm<'a>(list: &'a str, known: &'static str) -> Option<&'a str> {
     if list.starts_with('-') {
         return None;
     }
     let names = list.trim_start_matches(['+', '^']).split(',').take_while(|name| !name.is_empty());
     let mut listable = names.filter(|name| !OPEN_ALGORITHM_FAMILIES.iter().any(|family| name.starts_with(family)));
-    listable.find(|name| !is_listed(known, name))
+    listable.find(|name| !is_listed(known, *name))
 }
 
 /// Whether `text` is a time as sshd writes it, such as `90`, `5m` or `1h30m`.

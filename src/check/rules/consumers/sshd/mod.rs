@@ -3,9 +3,10 @@
 
 mod keywords;
 
-use super::{NodeFile, NodeFiles, has_template_marks, quote};
+use super::{NodeFile, NodeFiles, has_template_marks};
 use crate::check::catalogue::Rule;
 use crate::check::finding::FindingList;
+use crate::content::secrets::{InputStr, InputText};
 use crate::model::release::ReleaseFeature;
 
 const MAIN_FILE: &str = "/etc/ssh/sshd_config";
@@ -20,11 +21,11 @@ const OS_SETTINGS: [(&str, &str); 3] =
 struct SshdLine {
     number: usize,
     /// The keyword as it is written.
-    written: String,
+    written: InputText,
     /// The keyword in lower case.
-    keyword: String,
+    keyword: InputText,
     /// The words after the keyword. This is `None` if a quotation is not closed.
-    arguments: Option<Vec<String>>,
+    arguments: Option<Vec<InputText>>,
     is_in_match_block: bool,
 }
 
@@ -35,38 +36,40 @@ impl SshdLine {
 
     /// Says why sshd refuses this line.
     fn fault(&self) -> Option<String> {
-        let name = quote(&self.written);
-        if !keywords::is_known(&self.keyword) {
-            let similar = keywords::closest_keyword(&self.keyword).map(|keyword| format!("; it may mean {keyword}"));
+        let name = self.written.shortened();
+        let Some(keyword) = keywords::find_known(self.keyword.borrowed()) else {
+            let similar =
+                self.keyword.evaluate(keywords::closest_keyword).map(|keyword| format!("; it may mean {keyword}"));
             // A line that is not even shaped like a setting could be anything, a secret too.
-            let is_word = self.keyword.len() < 32 && self.keyword.chars().all(char::is_alphabetic);
-            let subject = if is_word || similar.is_some() { name } else { "its first word".to_owned() };
+            let is_word = self.keyword.evaluate(|word| word.len() < 32 && word.chars().all(char::is_alphabetic));
+            let subject = if is_word || similar.is_some() { name.to_string() } else { "its first word".to_owned() };
             return Some(format!("{subject} is no keyword{}", similar.unwrap_or_default()));
-        }
-        if self.is_in_match_block && !keywords::is_allowed_in_match_block(&self.keyword) {
+        };
+        if self.is_in_match_block && !keywords::is_allowed_in_match_block(keyword) {
             return Some(format!("{name} is not allowed after a Match line"));
         }
         let Some(arguments) = &self.arguments else { return Some("a quotation is not closed".to_owned()) };
-        keywords::argument_fault(&self.keyword, arguments).map(|fault| format!("{name} {fault}"))
+        keywords::argument_fault(keyword, arguments).map(|fault| format!("{name} {fault}"))
     }
 }
 
 /// Returns the settings of a file. Lines that some tool is still to fill in are left out.
-fn parse_lines(text: &str) -> Vec<SshdLine> {
+fn parse_lines(text: InputStr<'_>) -> Vec<SshdLine> {
     let mut lines = Vec::new();
     let mut is_in_match_block = false;
-    for (index, line) in text.lines().map(str::trim).enumerate() {
-        if line.is_empty() || line.starts_with('#') || has_template_marks(line) {
+    for (index, line) in text.lines().map(|line| line.map(str::trim)).enumerate() {
+        if line.is_empty() || line.starts_with("#") || has_template_marks(line) {
             continue;
         }
-        let (written, rest) = line.split_once([' ', '\t', '=']).unwrap_or((line, ""));
+        let (written, rest) = line.split_once(&[' ', '\t', '=']).unwrap_or((line, InputStr::default()));
         let keyword = written.to_ascii_lowercase();
-        let rest = rest.trim_start();
-        let arguments = shlex::split(rest.strip_prefix('=').unwrap_or(rest));
+        let rest = rest.map(str::trim_start);
+        let words = rest.strip_prefix("=").unwrap_or(rest).filter_map(shlex::split);
+        let arguments: Option<Vec<InputText>> = words.map(|words| words.flat_map(Vec::into_iter).collect());
         if keyword == "match" {
             is_in_match_block = !arguments.iter().flatten().all(|word| word.eq_ignore_ascii_case("all"));
         }
-        lines.push(SshdLine { number: index + 1, written: written.to_owned(), keyword, arguments, is_in_match_block });
+        lines.push(SshdLine { number: index + 1, written: written.to_text(), keyword, arguments, is_in_match_block });
     }
     lines
 }
@@ -77,7 +80,7 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
     let mut reads_drop_ins = os_reads_drop_ins;
     if let Some(main_file) = node.files.get(MAIN_FILE) {
         let Some(text) = main_file.text() else { return };
-        let lines = parse_lines(&text);
+        let lines = parse_lines(text.borrowed());
         reads_drop_ins = lines.iter().any(|line| line.has_argument("include", "sshd_config.d"));
         if main_file.is_judged {
             check_lines(main_file, &lines, findings);
@@ -87,7 +90,7 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
         }
     }
     for file in node.in_folder(DROP_INS).filter(|file| file.is_judged && file.path.ends_with(".conf")) {
-        let lines = parse_lines(&file.text().unwrap_or_default());
+        let lines = parse_lines(file.text().unwrap_or_default().borrowed());
         if reads_drop_ins {
             check_lines(file, &lines, findings);
             if node.context.has(ReleaseFeature::SSHD_READS_DROP_INS) && !is_okd {

@@ -1,6 +1,7 @@
 //! This file reads the command line of an `Exec…=` setting as systemd does, which is not as a shell would.
 
-use crate::check::rules::consumers::{has_template_marks, quote};
+use crate::check::rules::consumers::has_template_marks;
+use crate::content::secrets::{InputStr, InputValue};
 
 pub const COMMAND_KEYS: [&str; 7] =
     ["ExecCondition", "ExecStartPre", "ExecStart", "ExecStartPost", "ExecReload", "ExecStop", "ExecStopPost"];
@@ -9,44 +10,42 @@ const UNKNOWN_SPECIFIERS: &str = "ekxzFKOQXZ";
 
 /// One value of a setting such as `ExecStart`.
 pub struct CommandLine<'a> {
-    text: &'a str,
+    text: InputStr<'a>,
     /// The words, without their quotes. This is `None` if a quotation is not closed.
-    words: Option<Vec<String>>,
+    words: Option<InputValue<Vec<String>>>,
 }
 
 impl<'a> CommandLine<'a> {
-    pub fn parse(text: &'a str) -> Self {
-        Self { text, words: split_words(text) }
+    pub fn parse(text: InputStr<'a>) -> Self {
+        Self { text, words: text.filter_map(split_words) }
     }
 
     /// Returns the program, without the characters before it that say how to run it.
-    pub fn program(&self) -> Option<&str> {
-        Some(self.words.as_ref()?.first()?.trim_start_matches(['-', '@', '+', '!', ':', '|']))
+    pub fn program(&self) -> Option<InputStr<'_>> {
+        let first = self.words.as_ref()?.borrowed().filter_map(<[String]>::first)?;
+        Some(first.map(|word| word.trim_start_matches(['-', '@', '+', '!', ':', '|'])))
     }
 
     /// Whether the line begins with a `-`, for which systemd passes over any failure, even one to read the line.
     pub fn may_fail(&self) -> bool {
-        self.text.trim_start_matches(['@', '+', '!', ':', '"', '\'']).starts_with('-')
+        self.text.evaluate(|text| text.trim_start_matches(['@', '+', '!', ':', '"', '\'']).starts_with('-'))
     }
 
     /// Returns how many commands the line holds. A lone `;` separates two.
     pub fn command_count(&self) -> usize {
-        let words = self.words.as_deref().unwrap_or_default();
-        words.split(|word| word == ";").filter(|command| !command.is_empty()).count()
+        let Some(words) = &self.words else { return 0 };
+        words.evaluate(|words| words.split(|word| word == ";").filter(|command| !command.is_empty()).count())
     }
 
     /// Says why systemd cannot read this line, in words that can follow the key.
     pub fn fault(&self) -> Option<String> {
         let Some(program) = self.program() else { return Some("has a quotation that is not closed".to_owned()) };
-        let is_relative = program.contains('/') && !program.starts_with(['/', '%']);
+        let is_relative = program.evaluate(|path| path.contains('/') && !path.starts_with(['/', '%']));
         if is_relative && !has_template_marks(program) {
             return Some("does not begin with an absolute path or the plain name of a program".to_owned());
         }
-        let specifier = unknown_specifier(self.text)?;
-        Some(format!(
-            "holds {}, which is no specifier of systemd; a percent sign is written %%",
-            quote(&format!("%{specifier}"))
-        ))
+        let specifier = self.text.filter_map(unknown_specifier)?.map(|letter| format!("%{letter}"));
+        Some(format!("holds {specifier}, which is no specifier of systemd; a percent sign is written %%"))
     }
 }
 

@@ -4,7 +4,8 @@ use super::keys::{self, COMMON_SECTIONS, UnknownKey};
 use super::{AssembledUnit, UnitPart, parse_boolean};
 use crate::check::catalogue::Rule;
 use crate::check::finding::FindingList;
-use crate::check::rules::consumers::{has_template_marks, is_listed, quote};
+use crate::check::rules::consumers::{find_listed, has_template_marks, is_listed};
+use crate::content::secrets::InputStr;
 use crate::model::paths;
 use crate::model::words::distinct;
 
@@ -30,7 +31,7 @@ pub fn check(unit: &AssembledUnit<'_>, findings: &mut FindingList) {
 }
 
 /// Whether systemd takes `value` for one of the keys of `[Service]` that have a few words to choose from.
-pub fn is_valid_choice(key: &str, value: &str) -> bool {
+pub fn is_valid_choice(key: &str, value: InputStr<'_>) -> bool {
     SERVICE_CHOICES.iter().any(|(name, choices)| *name == key && is_listed(choices, value))
 }
 
@@ -42,22 +43,24 @@ fn ignored_lines(unit: &AssembledUnit<'_>, part: &UnitPart<'_>) -> Vec<String> {
     }
     let mut problems = Vec::new();
     for (section, key) in part.keys().filter(|(section, _)| !section.starts_with("X-")) {
-        if section != unit.section && !COMMON_SECTIONS.contains(&section) {
+        let Some(section) = section.find_among(COMMON_SECTIONS.into_iter().chain([unit.section])) else {
             let kind = paths::extension(unit.name);
-            problems.push(format!("has the section [{}], which systemd ignores in a {kind} unit", quote(section)));
-        } else if let Some(unknown) = keys::find_unknown_key(section, key) {
+            problems.push(format!("has the section [{}], which systemd ignores in a {kind} unit", section.shortened()));
+            continue;
+        };
+        if let Some(unknown) = key.evaluate(|key| keys::find_unknown_key(section, key)) {
             problems.push(describe_unknown_key(section, key, &unknown));
         } else {
             let values =
-                part.values(section, key).iter().filter(|value| !value.is_empty() && !has_template_marks(value));
+                part.values(section, key).into_iter().filter(|value| !value.is_empty() && !has_template_marks(*value));
             problems.extend(values.filter_map(|value| describe_ignored_value(section, key, value)));
         }
     }
     distinct(problems)
 }
 
-fn describe_unknown_key(section: &str, key: &str, unknown: &UnknownKey) -> String {
-    let key = quote(key);
+fn describe_unknown_key(section: &str, key: InputStr<'_>, unknown: &UnknownKey) -> String {
+    let key = key.shortened();
     match unknown {
         UnknownKey::BelongsIn(home) => {
             format!("has {key} in [{section}], where systemd ignores it; it belongs in [{home}]")
@@ -71,22 +74,24 @@ fn describe_unknown_key(section: &str, key: &str, unknown: &UnknownKey) -> Strin
     }
 }
 
-fn describe_ignored_value(section: &str, key: &str, value: &str) -> Option<String> {
+fn describe_ignored_value(section: &str, key: InputStr<'_>, value: InputStr<'_>) -> Option<String> {
+    let listed = [BOOLEAN_KEYS, DEPENDENCY_KEYS].into_iter().find_map(|keys| find_listed(keys, key));
+    let key = listed.or(key.find_among(SERVICE_CHOICES.map(|(name, _)| name)))?;
     let choices = SERVICE_CHOICES.iter().find(|(name, _)| *name == key && section == "Service");
     let expected = if let Some((_, choices)) = choices.filter(|_| !is_valid_choice(key, value)) {
         format!("one of {}", choices.replace(' ', ", "))
     } else if is_listed(BOOLEAN_KEYS, key) && parse_boolean(value).is_none() {
         "yes or no".to_owned()
     } else if is_listed(DEPENDENCY_KEYS, key) {
-        let word = value.split_whitespace().find(|word| !is_unit_name(word))?;
+        let word = value.split_whitespace().find(|word| !word.evaluate(is_unit_name))?;
         return Some(format!(
             "has {} in {key}, which systemd ignores; it takes whole names such as crio.service, with spaces between them",
-            quote(word)
+            word.shortened()
         ));
     } else {
         return None;
     };
-    Some(format!("sets {key} to \"{}\", which systemd ignores; it must be {expected}", quote(value)))
+    Some(format!("sets {key} to \"{}\", which systemd ignores; it must be {expected}", value.shortened()))
 }
 
 fn is_unit_name(word: &str) -> bool {

@@ -85,6 +85,7 @@ const SECTIONS: [(&str, &str); 5] = [
 pub const COMMON_SECTIONS: [&str; 2] = ["Unit", "Install"];
 
 /// Why systemd does not know a key in the section where it stands.
+#[derive(Clone, Copy)]
 pub enum UnknownKey {
     /// The key belongs in this other section.
     BelongsIn(&'static str),

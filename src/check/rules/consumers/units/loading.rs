@@ -4,7 +4,7 @@ use super::command::{COMMAND_KEYS, CommandLine};
 use super::{AssembledUnit, UnitPart, ignored, parse_boolean};
 use crate::check::catalogue::Rule;
 use crate::check::finding::FindingList;
-use crate::check::rules::consumers::{has_template_marks, is_listed, quote};
+use crate::check::rules::consumers::{has_template_marks, is_listed};
 use crate::check::rules::harm::is_essential_unit;
 use crate::model::paths;
 
@@ -24,9 +24,8 @@ pub fn check(unit: &AssembledUnit<'_>, findings: &mut FindingList) {
     };
     for part in unit.judged_parts().filter(|_| unit.section == "Service") {
         for key in COMMAND_KEYS {
-            let commands = part.values("Service", key).iter().filter(|text| !text.is_empty());
-            let mut strict_commands =
-                commands.map(|text| CommandLine::parse(text)).filter(|command| !command.may_fail());
+            let commands = part.values("Service", key).into_iter().filter(|text| !text.is_empty());
+            let mut strict_commands = commands.map(CommandLine::parse).filter(|command| !command.may_fail());
             if let Some(fault) = strict_commands.find_map(|command| command.fault()) {
                 return report(part, &format!("has an {key} that {fault}"));
             }
@@ -67,17 +66,19 @@ fn service_fault(unit: &AssembledUnit<'_>) -> Option<String> {
     if has_unseen_main_file && !is_listed(KNOWN_DAEMONS, unit.name) {
         return None;
     }
-    let keeps_unseen_command = has_unseen_main_file && !unit.assignments("Service", "ExecStart").contains(&"");
+    let keeps_unseen_command =
+        has_unseen_main_file && !unit.assignments("Service", "ExecStart").iter().any(|command| command.is_empty());
     let commands = unit.list("Service", "ExecStart");
-    let written_count: usize = commands.iter().map(|text| CommandLine::parse(text).command_count()).sum();
+    let written_count: usize = commands.iter().map(|text| CommandLine::parse(*text).command_count()).sum();
     let command_count = written_count + usize::from(keeps_unseen_command);
 
     let types = unit.assignments("Service", "Type");
-    if types.iter().any(|value| has_template_marks(value)) {
+    if types.iter().any(|value| has_template_marks(*value)) {
         return None;
     }
     let default_type = if command_count == 0 && !has_unseen_main_file { "oneshot" } else { "simple" };
-    let service_type = types.into_iter().rfind(|value| ignored::is_valid_choice("Type", value)).unwrap_or(default_type);
+    let service_type =
+        types.into_iter().rfind(|value| ignored::is_valid_choice("Type", *value)).unwrap_or(default_type.into());
     let is_oneshot = service_type == "oneshot";
 
     let remains = unit.value("RemainAfterExit").and_then(parse_boolean) == Some(true);
@@ -90,7 +91,7 @@ fn service_fault(unit: &AssembledUnit<'_>) -> Option<String> {
         "gives the service a second ExecStart without an empty ExecStart= line before it"
     } else if command_count > 1 && !is_oneshot {
         "has more than one ExecStart command, which only Type=oneshot allows"
-    } else if is_oneshot && matches!(unit.value("Restart"), Some("always" | "on-success")) {
+    } else if is_oneshot && unit.value("Restart").is_some_and(|when| when.is_among(["always", "on-success"])) {
         "combines Type=oneshot with a Restart of always or on-success"
     } else if service_type == "dbus" && unit.value("BusName").is_none() && !has_unseen_main_file {
         "has Type=dbus and no BusName"
@@ -103,10 +104,10 @@ fn service_fault(unit: &AssembledUnit<'_>) -> Option<String> {
 /// Says so if the unit is not named after the path in `key`, as mount, automount and swap units must be.
 fn name_fault(unit: &AssembledUnit<'_>, key: &str) -> Option<String> {
     let path =
-        unit.value(key).filter(|path| path.starts_with('/') && !path.contains('%') && !has_template_marks(path))?;
-    let expected = format!("{}.{}", escape_path(path), paths::extension(unit.name));
+        unit.value(key).filter(|path| path.starts_with("/") && !path.contains("%") && !has_template_marks(*path))?;
+    let expected = path.map(|path| format!("{}.{}", escape_path(path), paths::extension(unit.name)));
     (expected != unit.name)
-        .then(|| format!("has {key}={} and must therefore be named {}", quote(path), quote(&expected)))
+        .then(|| format!("has {key}={} and must therefore be named {}", path.shortened(), expected.shortened()))
 }
 
 /// Returns the name of the unit for a path, as `systemd-escape --path` does.

@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use super::{NodeFile, NodeFiles};
 use crate::check::finding::FindingList;
 use crate::cluster::overrides::EntryTarget;
+use crate::content::secrets::{InputStr, InputText, InputValue, ParsedInput};
 use crate::content::settings::FileSettings;
 use crate::content::syntax::SyntaxError;
 use crate::content::unit;
@@ -38,23 +39,26 @@ const UNIT_TYPES: [(&str, &str); 9] = [
 struct UnitPart<'a> {
     file: &'a NodeFile<'a>,
     /// The part's settings. This is `None` if its text is unknown, as that of a masked or redacted unit is.
-    parsed: Option<Result<FileSettings, SyntaxError>>,
+    parsed: Option<Result<ParsedInput<FileSettings>, InputValue<SyntaxError>>>,
 }
 
 impl UnitPart<'_> {
-    fn settings(&self) -> Option<&FileSettings> {
-        self.parsed.as_ref()?.as_ref().ok()
+    fn settings(&self) -> Option<InputValue<&FileSettings>> {
+        Some(self.parsed.as_ref()?.as_ref().ok()?.borrowed())
     }
 
     /// Returns the values that this part gives a key, in order.
-    fn values(&self, section: &str, key: &str) -> &[String] {
-        self.settings().map_or(&[], |settings| settings.values(&format!("[{section}] {key}")))
+    fn values<'k>(&self, section: impl Into<InputStr<'k>>, key: impl Into<InputStr<'k>>) -> Vec<InputStr<'_>> {
+        let Some(settings) = self.settings() else { return Vec::new() };
+        let name = section.into().zip(key.into()).map(|(section, key)| format!("[{section}] {key}"));
+        settings.zip(name).flat_map(|(settings, name)| settings.values(&name).iter().map(String::as_str)).collect()
     }
 
     /// Returns the section and the name of each key that this part sets.
-    fn keys(&self) -> impl Iterator<Item = (&str, &str)> {
-        let keys = self.settings().into_iter().flat_map(FileSettings::keys);
-        keys.filter_map(|key| key.strip_prefix('[')?.rsplit_once("] "))
+    fn keys(&self) -> impl Iterator<Item = (InputStr<'_>, InputStr<'_>)> {
+        let keys = self.settings().into_iter().flat_map(|settings| settings.flat_map(FileSettings::keys));
+        let pairs = keys.filter_map(|key| key.filter_map(|key| key.strip_prefix('[')?.rsplit_once("] ")));
+        pairs.map(|pair| (pair.map(|(section, _)| section), pair.map(|(_, key)| key)))
     }
 }
 
@@ -77,17 +81,17 @@ impl<'a> AssembledUnit<'a> {
     }
 
     /// Returns every value that the parts give a key, in order.
-    fn assignments(&self, section: &str, key: &str) -> Vec<&str> {
-        self.parts.iter().flat_map(|part| part.values(section, key)).map(String::as_str).collect()
+    fn assignments(&self, section: &str, key: &str) -> Vec<InputStr<'_>> {
+        self.parts.iter().flat_map(|part| part.values(section, key)).collect()
     }
 
     /// Returns the values of a list that are in force. An empty value drops those before it.
-    fn list(&self, section: &str, key: &str) -> Vec<&str> {
+    fn list(&self, section: &str, key: &str) -> Vec<InputStr<'_>> {
         self.assignments(section, key).rsplit(|value| value.is_empty()).next().unwrap_or_default().to_vec()
     }
 
     /// Returns the value in force of a key in the unit's own section.
-    fn value(&self, key: &str) -> Option<&str> {
+    fn value(&self, key: &str) -> Option<InputStr<'_>> {
         self.list(self.section, key).pop()
     }
 }
@@ -121,7 +125,7 @@ fn parse_part<'a>(file: &'a NodeFile<'a>) -> UnitPart<'a> {
     // systemd takes an empty main file for a mask.
     let is_drop_in = matches!(file.target, EntryTarget::DropIn { .. });
     let text = file.text().filter(|text| is_drop_in || !text.is_empty());
-    UnitPart { file, parsed: text.map(|text| unit::parse(&text)) }
+    UnitPart { file, parsed: text.map(|text| text.parse_with(unit::parse)) }
 }
 
 pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
@@ -134,21 +138,20 @@ pub fn check(node: &NodeFiles<'_>, findings: &mut FindingList) {
 }
 
 /// Returns the device of each mount or swap unit that is being checked, with the part that names it.
-pub fn mounted_devices<'a>(node: &'a NodeFiles<'a>) -> Vec<(&'a NodeFile<'a>, String)> {
+pub fn mounted_devices<'a>(node: &'a NodeFiles<'a>) -> Vec<(&'a NodeFile<'a>, InputText)> {
     let mut devices = Vec::new();
     for unit in judged_units(node, |section| matches!(section, "Mount" | "Swap")) {
-        let last =
-            unit.parts.iter().rev().find_map(|part| Some((part.file, part.values(unit.section, "What").last()?)));
-        devices.extend(last.map(|(file, device)| (file, device.clone())));
+        let last = unit.parts.iter().rev().find_map(|part| Some((part.file, part.values(unit.section, "What").pop()?)));
+        devices.extend(last.map(|(file, device)| (file, device.to_text())));
     }
     devices
 }
 
 /// Reads a boolean as systemd does.
-fn parse_boolean(text: &str) -> Option<bool> {
-    match text.to_ascii_lowercase().as_str() {
+fn parse_boolean(text: InputStr<'_>) -> Option<bool> {
+    text.to_ascii_lowercase().evaluate(|text| match text {
         "1" | "yes" | "y" | "true" | "t" | "on" => Some(true),
         "0" | "no" | "n" | "false" | "f" | "off" => Some(false),
         _ => None,
-    }
+    })
 }

@@ -20,7 +20,7 @@ pub fn check(node: &NodeFiles<'_>, unit: &AssembledUnit<'_>, findings: &mut Find
 fn check_programs(node: &NodeFiles<'_>, unit: &AssembledUnit<'_>, findings: &mut FindingList) {
     for text in COMMAND_KEYS.into_iter().flat_map(|key| unit.list("Service", key)) {
         let command = CommandLine::parse(text);
-        let Some(file) = command.program().and_then(|path| node.files.get(path)) else { continue };
+        let Some(file) = command.program().and_then(|path| node.files.get(path.for_parsing())) else { continue };
         if !file.is_judged || file.entry.form != EntryForm::File {
             continue;
         }
@@ -41,13 +41,13 @@ fn execution_fault(
     if mode & 0o111 == 0 && !changes_mode {
         return Some((format!("has mode 0{mode:o} and is not executable"), "Set mode: 0755, which is 493 in decimal."));
     }
-    let text = file.text().filter(|text| !text.is_empty() && !text.contains('\0'))?;
-    let first_line = text.split('\n').next().unwrap_or_default();
-    if first_line.starts_with("#!") && first_line.ends_with('\r') {
+    let text = file.text().filter(|text| !text.is_empty() && !text.contains("\0"))?;
+    let first_line = text.borrowed().filter_map(|text| text.split('\n').next())?;
+    if first_line.starts_with("#!") && first_line.ends_with("\r") {
         return Some(("has Windows line endings".to_owned(), "Save the script with Unix line endings."));
     }
     // A single word is a placeholder or encoded text, which other rules report.
-    let is_script = text.trim().contains(char::is_whitespace) && !first_line.contains("{{");
+    let is_script = text.evaluate(|text| text.trim().contains(char::is_whitespace)) && !first_line.contains("{{");
     (is_script && !first_line.starts_with("#!"))
         .then(|| ("does not begin with #!".to_owned(), "Make a line such as #!/bin/bash the very first of the file."))
 }
