@@ -16,7 +16,7 @@ use super::kustomize_files::{KustomizeFiles, KustomizeLocation};
 use super::{sift, site_configs};
 use crate::input::boundary::without_parent_steps;
 use crate::input::source_facts::SourceForm;
-use crate::input::{relevance, select, text};
+use crate::input::{relevance, text};
 use crate::model::limits;
 use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
@@ -314,8 +314,8 @@ impl<'a> RecipeReader<'a> {
         {
             return self.read(number, location).0.clone();
         }
-        // A missing manifest gives nothing, but keeps the overlay's other objects from being applied.
-        let is_missing = self.is_missing_manifest(reference, &draft);
+        // A missing resource gives nothing, but keeps the overlay's other objects from being applied.
+        let is_missing = self.is_missing_resource(reference, &draft);
         draft.add_entry(
             reference,
             if is_missing { PartRole::modifying(Vec::new()) } else { PartRole::Source(Vec::new()) },
@@ -323,16 +323,16 @@ impl<'a> RecipeReader<'a> {
         draft.parts
     }
 
-    /// Whether `reference`, which leads to nothing, names a manifest that the repository lacks. One in a submodule that
+    /// Whether `reference`, which leads to nothing, names a file or a base that the repository lacks. One in a submodule that
     /// is not checked out does exist.
-    fn is_missing_manifest(&self, reference: &str, draft: &RecipeDraft<'_>) -> bool {
+    fn is_missing_resource(&self, reference: &str, draft: &RecipeDraft<'_>) -> bool {
         let KustomizeLocation::Disk(directory) = draft.directory else { return false };
         if kustomization::is_remote(reference) || self.files.leads_outside(draft.directory, reference) {
             return false;
         }
         let path = without_parent_steps(&directory.join(reference));
         let nearest_folder = path.ancestors().find_map(|folder| fs::read_dir(folder).ok());
-        select::has_manifest_extension(reference) && nearest_folder.is_some_and(|mut entries| entries.next().is_some())
+        !path.exists() && !path.is_symlink() && nearest_folder.is_some_and(|mut entries| entries.next().is_some())
     }
 
     fn add_data_generator(&mut self, generator: &JsonTree, draft: &mut RecipeDraft<'_>) {

@@ -95,6 +95,7 @@ fn an_overlay_that_cannot_be_built_casts_doubt_only_where_a_change_may_reach_our
         ("a/kustomization.yaml", kustomization),
         ("a/app.yaml", SERVICE),
         ("a/more.yaml", SERVICE),
+        ("b/kustomization.yaml", "resources: [../one]\n"),
         ("a/patch.yaml", "- {op: remove, path: /spec/one}\n"),
         ("a/pool.yaml", pool),
     ]);
@@ -103,6 +104,7 @@ fn an_overlay_that_cannot_be_built_casts_doubt_only_where_a_change_may_reach_our
         &[
             ("a/app.yaml", "ClusterIP", "NodePort", 0),
             ("a/patch.yaml", "one", "two", 0),
+            ("b/kustomization.yaml", "one", "two", 0),
             ("a/kustomization.yaml", "app.yaml", "app.yaml, more.yaml", 0),
             ("a/kustomization.yaml", "newTag: one", "newTag: two", 0),
             ("a/kustomization.yaml", "ref=v1", "ref=v2", 3),
