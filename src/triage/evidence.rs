@@ -117,7 +117,7 @@ fn named_pods(failure: &FailureMessage) -> impl Iterator<Item = &str> {
         .subjects
         .iter()
         .filter(|subject| subject.role == FailureSubjectRole::Pod)
-        .map(|subject| subject.name.as_str())
+        .filter_map(|subject| subject.plain_name())
 }
 
 /// The unresolved failures of `node` that can be the cause of a message of class `reported`, the most informative

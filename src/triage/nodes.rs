@@ -11,7 +11,7 @@ use super::state::ManagedNode;
 use super::trouble::TroubleSymptom;
 use super::{TriageContext, TriageFindings};
 use crate::cluster::clock::format_age;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputStr;
 use crate::logs::log::line::LogTime;
 use crate::logs::mention;
 use crate::logs::message::class::FailureClass;
@@ -128,7 +128,7 @@ fn diagnose_failed(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> NodeF
     {
         let is_disk_full = FailureMessage::parse(cause, MessageAuthor::Node).class == FailureClass::DiskFull;
         class = if is_disk_full { FailureClass::DiskFull } else { FailureClass::FinalizeFailed };
-        symptom = symptom.with_observation(format!("The last boot did not take the new OS: {}", mark_as_input(cause)));
+        symptom = symptom.with_observation(format!("The last boot did not take the new OS: {}", InputStr::from(cause)));
     } else if status.not_ready.is_some() {
         symptom = symptom.with_observation("The node is NotReady too, so its message may be old.");
     }

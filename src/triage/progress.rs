@@ -97,6 +97,6 @@ pub(super) fn node_state(context: &TriageContext<'_>, node: &ManagedNode<'_>) ->
         since: update_start.or(out_of_service_since),
         is_ready: status.not_ready.is_none(),
         is_cordoned: status.is_cordoned,
-        message: (!status.reason.is_empty()).then(|| FailureMessage::plain_text(status.reason)),
+        message: (!status.reason.is_empty()).then(|| FailureMessage::plain_text(status.reason).into()),
     })
 }

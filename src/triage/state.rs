@@ -5,6 +5,7 @@ use jiff::Timestamp;
 
 use super::conditions::ObjectCondition;
 use crate::cluster::membership::{self, PoolMembership};
+use crate::content::secrets::InputText;
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
@@ -102,7 +103,7 @@ pub struct NodeState {
     pub is_ready: bool,
     pub is_cordoned: bool,
     /// The daemon's last error, from the node's `reason` annotation.
-    pub message: Option<String>,
+    pub message: Option<InputText>,
 }
 
 /// The state of the `machine-config` ClusterOperator.

@@ -3,6 +3,7 @@
 
 use super::conditions::ObjectCondition;
 use super::evidence::QuotedFailure;
+use crate::content::secrets::InputStr;
 use crate::diff::change::SpecChange;
 use crate::logs::message::FailureMessage;
 use crate::logs::message::class::FailureClass;
@@ -56,12 +57,22 @@ impl TroubleSymptom {
         distinct(self.failures().flat_map(|failure| &failure.subjects))
     }
 
-    /// The names of the subjects that have this role.
+    /// The names of the subjects that have this role, which must be one whose names are always shown.
     pub fn subject_names(&self, role: FailureSubjectRole) -> Vec<&str> {
+        debug_assert!(role.is_always_shown());
         self.subjects()
             .into_iter()
             .filter(|subject| subject.role == role)
-            .map(|subject| subject.name.as_str())
+            .filter_map(FailureSubject::plain_name)
+            .collect()
+    }
+
+    /// The names of the subjects that have this role, which may be any.
+    pub fn quotable_subjects(&self, role: FailureSubjectRole) -> Vec<InputStr<'_>> {
+        self.subjects()
+            .into_iter()
+            .filter(|subject| subject.role == role)
+            .map(|subject| subject.name.borrowed())
             .collect()
     }
 }
@@ -103,6 +114,10 @@ impl PoolTrouble {
 
     pub fn subject_names(&self, role: FailureSubjectRole) -> Vec<&str> {
         distinct(self.symptoms.iter().flat_map(|symptom| symptom.subject_names(role)))
+    }
+
+    pub fn quotable_subjects(&self, role: FailureSubjectRole) -> Vec<InputStr<'_>> {
+        distinct(self.symptoms.iter().flat_map(|symptom| symptom.quotable_subjects(role)))
     }
 }
 

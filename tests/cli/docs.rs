@@ -160,7 +160,7 @@ fn code_that_words_reports_reads_contents_only_as_input_values() {
         "get(KERNEL_ARGUMENTS)",
         r#"spec().get("kernelArguments")"#,
     ];
-    for layer in ["update", "check", "plan", "report"] {
+    for layer in ["update", "check", "triage", "plan", "report"] {
         for (path, bytes) in read_tree(&project_path("src").join(layer)) {
             let code: String = String::from_utf8_lossy(&bytes).split_whitespace().collect();
             let raw_reader = RAW_READERS.iter().find(|reader| code.contains(*reader));

@@ -43,7 +43,7 @@ pub use content_mask::{ContentMask, FileOnNode};
 pub use input_value::{InputStr, InputText, InputTree, InputValue, ParsedInput};
 pub use lines::LineExposure;
 pub use public::{is_public_field, is_registry};
-pub use quotation::{mark_as_input, mark_registry_as_input};
+pub use quotation::mark_as_input;
 
 pub const MASK: &str = "<masked>";
 

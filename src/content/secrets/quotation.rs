@@ -6,8 +6,6 @@
 
 use std::fmt::Display;
 
-use super::is_registry;
-
 /// Unicode sets these two aside for a program's inner use.
 const OPEN: char = '\u{fdd0}';
 const CLOSE: char = '\u{fdd1}';
@@ -15,11 +13,6 @@ const CLOSE: char = '\u{fdd1}';
 /// Marks text of the input where it is not held as an [`InputValue`](super::InputValue), which marks itself.
 pub fn mark_as_input(text: impl Display) -> String {
     format!("{OPEN}{}{CLOSE}", text.to_string().replace([OPEN, CLOSE], ""))
-}
-
-/// Marks `name` as input, unless it is a well-formed name of a registry or repository, which is always shown.
-pub fn mark_registry_as_input(name: &str) -> String {
-    if is_registry(name) { name.to_owned() } else { mark_as_input(name) }
 }
 
 pub fn without_marks(text: &str) -> String {

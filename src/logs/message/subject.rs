@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::class::FailureClass;
+use crate::content::secrets::InputText;
 use crate::logs::pattern::LazyPattern;
 use crate::model::paths;
 use crate::model::words::distinct;
@@ -35,6 +36,11 @@ pub enum FailureSubjectRole {
 }
 
 impl FailureSubjectRole {
+    /// Whether a name in this role is shown even when all contents are masked.
+    pub fn is_always_shown(self) -> bool {
+        !matches!(self, Self::Image | Self::BootedImage | Self::Argument | Self::Account | Self::Package)
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Path => "path",
@@ -61,12 +67,27 @@ impl FailureSubjectRole {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FailureSubject {
     pub role: FailureSubjectRole,
-    pub name: String,
+    pub name: InputText,
+}
+
+impl FailureSubject {
+    /// Returns the bare name, if it is of a kind that is always shown.
+    pub fn plain_name(&self) -> Option<&str> {
+        self.role.is_always_shown().then(|| self.name.for_parsing())
+    }
+
+    /// Formats the name for a report: as a quotation, unless it is of a kind that is safe to show.
+    pub fn format_name(&self) -> String {
+        match self.role {
+            FailureSubjectRole::Image | FailureSubjectRole::BootedImage => self.name.format_as_registry(),
+            _ => self.plain_name().map_or_else(|| self.name.to_string(), str::to_owned),
+        }
+    }
 }
 
 impl fmt::Display for FailureSubject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.role.noun(), self.name)
+        write!(f, "{} {}", self.role.noun(), self.format_name())
     }
 }
 
@@ -134,7 +155,7 @@ pub(super) fn find_subjects(class: FailureClass, message: &str) -> Vec<FailureSu
             continue;
         }
         let names = pattern.groups(message).into_iter().flat_map(|groups| subject_names(class, *role, &groups));
-        subjects.extend(distinct(names).into_iter().map(|name| FailureSubject { role: *role, name }));
+        subjects.extend(distinct(names).into_iter().map(|name| FailureSubject { role: *role, name: name.into() }));
     }
     subjects
 }

@@ -116,7 +116,7 @@ fn a_logged_diff_of_a_file_is_dropped() {
                 FailureMessage::parse(&format!("content mismatch for file {path}{diff}"), MessageAuthor::Unknown);
             assert!(!failure.text.contains("CANARY"), "{}", failure.text);
             assert_eq!(
-                (failure.subjects[0].role, failure.subjects[0].name.as_str()),
+                (failure.subjects[0].role, failure.subjects[0].name.for_parsing()),
                 (FailureSubjectRole::Path, "/var/lib/kubelet/config.json")
             );
         }

@@ -7,11 +7,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
 use super::common::{ChangeJson, convert_all, mirror_enum};
-use crate::content::secrets::mark_as_input;
 use crate::logs::joining::class::JoinClass;
 use crate::logs::message::class;
 use crate::model::words::distinct;
-use crate::report::views::trouble::shown_name;
 use crate::triage::{conditions, evidence, joining, state, trouble, upgrade};
 
 /// A failure class, which is written as its id. The schema lists all ids.
@@ -178,7 +176,7 @@ impl From<&trouble::TroubleSymptom> for SymptomJson {
             message: message.map(ToString::to_string),
             observed: symptom.observation.clone(),
             subjects: subjects
-                .map(|subject| FailureSubjectJson { kind: subject.role.noun().to_owned(), name: shown_name(subject) })
+                .map(|subject| FailureSubjectJson { kind: subject.role.noun().to_owned(), name: subject.format_name() })
                 .collect(),
             evidence: convert_all(&symptom.evidence),
             drift: convert_all(&symptom.drift),
@@ -294,7 +292,7 @@ impl From<&state::NodeState> for NodeStateJson {
             since: format_time(node.since),
             ready: node.is_ready,
             cordoned: node.is_cordoned,
-            message: node.message.as_ref().map(mark_as_input),
+            message: node.message.as_ref().map(ToString::to_string),
         }
     }
 }

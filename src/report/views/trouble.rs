@@ -3,7 +3,7 @@
 use super::changes::{self, ChangeLimits};
 use super::state::describe_condition;
 use crate::cluster::clock::InputClock;
-use crate::content::secrets::{SecretMasking, mark_as_input, mark_registry_as_input};
+use crate::content::secrets::SecretMasking;
 use crate::logs::message::FailureMessage;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::{FailureSubject, FailureSubjectRole};
@@ -100,17 +100,6 @@ fn describe_fault(trouble: &PoolTrouble) -> String {
         _ => None,
     };
     specific.unwrap_or_else(|| trouble.class.headline().to_owned())
-}
-
-/// Returns a subject's name, marked as a quotation unless it is of a kind that is safe to show.
-pub fn shown_name(subject: &FailureSubject) -> String {
-    match subject.role {
-        FailureSubjectRole::Image | FailureSubjectRole::BootedImage => mark_registry_as_input(&subject.name),
-        FailureSubjectRole::Argument | FailureSubjectRole::Account | FailureSubjectRole::Package => {
-            mark_as_input(&subject.name)
-        }
-        _ => subject.name.clone(),
-    }
 }
 
 /// Returns the message on one line of about `most` characters. If it is too long, its repeated digests are left out and
@@ -215,7 +204,8 @@ pub fn write(
         write_messages(page, alike, limits, secrets);
     }
     if !rest.is_empty() {
-        let subjects = rest.iter().filter_map(|alike| alike[0].subjects().first().copied().map(shown_name));
+        let subjects =
+            rest.iter().filter_map(|alike| alike[0].subjects().first().copied().map(FailureSubject::format_name));
         let objects = rest.iter().filter_map(|alike| Some(alike[0].condition.as_ref()?.object.clone()));
         let names = distinct(subjects.chain(objects));
         let about = if names.is_empty() { String::new() } else { format!(", about {}", join_with_and(names, 3)) };
@@ -335,13 +325,14 @@ fn write_messages(page: &mut ReportPage, alike: &[&TroubleSymptom], limits: Trou
     }
     // What was cut or masked out of the message is still named.
     let is_shown = |subject: &&FailureSubject| {
-        subject.name.split('/').all(|part| shown.contains(part)) || subject.role == FailureSubjectRole::Found
+        subject.name.evaluate(|name| name.split('/').all(|part| shown.contains(part)))
+            || subject.role == FailureSubjectRole::Found
     };
     let others: Vec<String> = symptom
         .subjects()
         .into_iter()
         .filter(|subject| !is_shown(subject))
-        .map(|subject| format!("{} {}", subject.role.noun(), shown_name(subject)))
+        .map(|subject| format!("{} {}", subject.role.noun(), subject.format_name()))
         .collect();
     if !others.is_empty() {
         page.paragraph(TextTone::Plain, "About:", join_with_and(others, limits.items.saturating_add(2)));

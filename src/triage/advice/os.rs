@@ -3,7 +3,7 @@
 use super::commands::{chain, quote_name, shell_quote};
 use super::{AdviceContext, RepairAdvice};
 use crate::content::redaction;
-use crate::content::secrets::{mark_as_input, mark_registry_as_input};
+use crate::content::secrets::InputStr;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::FailureSubjectRole;
 use crate::model::extensions;
@@ -58,16 +58,16 @@ const PULL_FAILURE_CAUSES: [PullFailureCause; 6] = [
 impl AdviceContext<'_> {
     /// The image that the message names, quoted for a shell, or the placeholder `IMAGE`.
     fn quoted_image(&self) -> String {
-        match self.trouble.first_symptom().subject_names(FailureSubjectRole::Image).first() {
-            Some(image) => mark_registry_as_input(&shell_quote(image)),
+        match self.trouble.first_symptom().quotable_subjects(FailureSubjectRole::Image).first() {
+            Some(image) => image.map(shell_quote).format_as_registry(),
             None => "IMAGE".to_owned(),
         }
     }
 
     /// Adds the command that appends these kernel arguments on the node and reboots it. Both are one step, because the
     /// daemon drops a deployment that is only staged.
-    fn with_appended_kargs(&self, advice: RepairAdvice, arguments: &[&str]) -> RepairAdvice {
-        let is_redacted = arguments.iter().any(|argument| redaction::detect_in_text(argument).is_some());
+    fn with_appended_kargs(&self, advice: RepairAdvice, arguments: &[InputStr<'_>]) -> RepairAdvice {
+        let is_redacted = arguments.iter().any(|argument| argument.evaluate(redaction::detect_in_text).is_some());
         if arguments.is_empty() || is_redacted {
             let mut advice = advice
                 .with_step("The inputs do not show the exact arguments, so let mclens read them from the cluster.");
@@ -76,7 +76,9 @@ impl AdviceContext<'_> {
         }
         let flags: Vec<String> = arguments
             .iter()
-            .map(|argument| mark_as_input(shell_quote(&format!("--append-if-missing={argument}"))))
+            .map(|argument| {
+                argument.map(|argument| shell_quote(&format!("--append-if-missing={argument}"))).to_string()
+            })
             .collect();
         self.with_reboot(advice, self.on_node(&format!("rpm-ostree kargs {} --reboot", flags.join(" "))))
     }
@@ -95,7 +97,7 @@ impl AdviceContext<'_> {
             }
         };
         let advice = RepairAdvice::new(action, [self.on_node("journalctl -b -1 -u ostree-finalize-staged")], "");
-        let arguments = self.trouble.first_symptom().subject_names(FailureSubjectRole::Argument);
+        let arguments = self.trouble.first_symptom().quotable_subjects(FailureSubjectRole::Argument);
         if self.trouble.class == FailureClass::KargsMissing || !arguments.is_empty() {
             return self.with_appended_kargs(advice, &arguments);
         }
@@ -195,12 +197,13 @@ impl AdviceContext<'_> {
         } else {
             "see which packages are layered or overridden on the node. Remove those that were added by hand, but not those of a MachineConfig's extension."
         };
-        let mut packages = self.trouble.first_symptom().subject_names(FailureSubjectRole::Package);
+        let mut packages = self.trouble.first_symptom().quotable_subjects(FailureSubjectRole::Package);
         // Without the sources, a package that an extension could have brought is not known to be safe to remove.
         if objects.source_configs().next().is_none() {
-            packages.retain(|package| !extensions::is_package_of_any_extension(package));
+            packages.retain(|package| !package.evaluate(extensions::is_package_of_any_extension));
         }
-        let mut packages: Vec<String> = packages.into_iter().map(quote_name).collect();
+        // As a quotation a name such as iperf3 would be masked, and the whole command then left out.
+        let mut packages: Vec<String> = packages.iter().map(|package| quote_name(package.for_parsing())).collect();
         if packages.is_empty() {
             packages.push("PACKAGE".to_owned());
         }
@@ -241,15 +244,17 @@ impl AdviceContext<'_> {
 
     /// The kernel arguments that rpm-ostree could not delete. Its error may name only a key, so the whole argument is
     /// taken from the command line that the message quotes.
-    fn undeletable_kargs(&self) -> Vec<&str> {
+    fn undeletable_kargs(&self) -> Vec<InputStr<'_>> {
         let symptom = self.trouble.first_symptom();
-        let named = symptom.subject_names(FailureSubjectRole::Argument);
+        let named = symptom.quotable_subjects(FailureSubjectRole::Argument);
         symptom
             .failures()
-            .flat_map(|failure| failure.text.for_parsing().split_whitespace())
+            .flat_map(|failure| failure.text.borrowed().split_whitespace())
             .filter_map(|flag| flag.strip_prefix("--delete="))
-            .map(|argument| argument.trim_end_matches(':'))
-            .filter(|argument| named.iter().any(|name| argument == name || argument.split('=').next() == Some(name)))
+            .map(|argument| argument.map(|argument| argument.trim_end_matches(':')))
+            .filter(|argument| {
+                named.contains(argument) || argument.split_once(&['=']).is_some_and(|(key, _)| named.contains(&key))
+            })
             .collect()
     }
 

@@ -77,8 +77,8 @@ impl CulpritSearch<'_> {
 
     /// Returns `object` as a culprit, if it has a part in the failed pull or build.
     fn judge_image_setting(&self, object: &KubeObject) -> Option<TroubleCulprit> {
-        let images = self.trouble.subject_names(FailureSubjectRole::Image);
-        let covers_image = |scope: &str| images.iter().any(|image| is_in_scope(image, scope));
+        let images = self.trouble.quotable_subjects(FailureSubjectRole::Image);
+        let covers_image = |scope: &str| images.iter().any(|image| image.evaluate(|image| is_in_scope(image, scope)));
         let blame = |involvement: &str| TroubleCulprit::from_object(object, &object.origin(), involvement);
         let spec = object.spec();
         Some(match (self.trouble.class, object.kind) {

@@ -3,7 +3,7 @@
 
 use super::update::image_digest;
 use super::{CulpritSearch, TroubleCulprit, is_node_at_fault, render_at_fault};
-use crate::content::secrets::{mark_as_input, mark_registry_as_input};
+use crate::content::secrets::InputStr;
 use crate::diff::attribute::SourceLookup;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::subject::FailureSubjectRole;
@@ -74,7 +74,7 @@ impl CulpritSearch<'_> {
         for unit in trouble.subject_names(FailureSubjectRole::Unit) {
             self.add_owner(&ConfigTarget::Unit(unit.to_owned()), None, &format!("sets {unit}"));
         }
-        for argument in trouble.subject_names(FailureSubjectRole::Argument) {
+        for argument in trouble.quotable_subjects(FailureSubjectRole::Argument) {
             self.add_owner_of_kernel_argument(argument);
         }
         for name in trouble.subject_names(FailureSubjectRole::Source) {
@@ -124,27 +124,28 @@ impl CulpritSearch<'_> {
         }
     }
 
-    fn add_owner_of_kernel_argument(&mut self, argument: &str) {
+    fn add_owner_of_kernel_argument(&mut self, argument: InputStr<'_>) {
         // One entry may hold several arguments, and rpm-ostree may name only a key.
         let target = ConfigTarget::field(KERNEL_ARGUMENTS);
-        let is_match = |word: &str| word == argument || word.split_once('=').is_some_and(|(key, _)| key == argument);
+        let is_match = |word: &str| argument == word || word.split_once('=').is_some_and(|(key, _)| argument == key);
         let mut entries = self.provenance.claims(&target).iter().filter_map(|claim| claim.part.clone());
         if let Some(entry) = entries.rfind(|entry| entry.split_whitespace().any(is_match)) {
-            self.add_owner(&target, Some(&entry), &format!("sets the kernel argument {}", mark_as_input(argument)));
+            self.add_owner(&target, Some(&entry), &format!("sets the kernel argument {argument}"));
         }
     }
 
     /// Adds the sources that set the kernel type or the extensions whose packages could not be installed.
     pub(super) fn add_package_owners(&mut self) {
-        let packages = self.trouble.subject_names(FailureSubjectRole::Package);
-        let names_kernel = packages.iter().any(|package| extensions::is_package_of_other_kernel(package));
+        let packages = self.trouble.quotable_subjects(FailureSubjectRole::Package);
+        let names_kernel = packages.iter().any(|package| package.evaluate(extensions::is_package_of_other_kernel));
         if names_kernel || packages.is_empty() {
             self.add_owner(&ConfigTarget::field("kernelType"), None, "sets the kernel type");
         }
         let target = ConfigTarget::field("extensions");
         let mut suspects = distinct(self.provenance.claims(&target).iter().filter_map(|claim| claim.part.clone()));
-        let is_named =
-            |extension: &String| packages.iter().any(|package| extensions::brings_package(extension, package));
+        let is_named = |extension: &String| {
+            packages.iter().any(|package| package.evaluate(|package| extensions::brings_package(extension, package)))
+        };
         // A failed `rpm-ostree update` is about the extensions, even if it names only a package that they depend on.
         let is_surely_extension = self.trouble.class == FailureClass::Extension && !names_kernel;
         let suspects_all = packages.is_empty() || is_surely_extension;
@@ -162,8 +163,9 @@ impl CulpritSearch<'_> {
         let target = ConfigTarget::field(OS_IMAGE);
         let Some(claim) = self.provenance.claims(&target).last() else { return };
         let is_custom = self.find_source(&claim.source).is_some_and(|source| !source.is_template());
-        let failed_images = self.trouble.subject_names(FailureSubjectRole::Image);
-        let is_failed_image = failed_images.iter().any(|image| image_digest(image) == image_digest(claim.entry.text()));
+        let failed_images = self.trouble.quotable_subjects(FailureSubjectRole::Image);
+        let is_failed_image =
+            failed_images.iter().any(|image| image.map(image_digest) == image_digest(claim.entry.text()));
         // A rebase is always to the render's image, whereas a pull may be of the extensions or of a mirror's copy.
         let may_be_meant = is_failed_image || self.trouble.class == FailureClass::OsRebase;
         if is_custom && may_be_meant {
@@ -178,22 +180,22 @@ impl CulpritSearch<'_> {
         }
         for (role, state) in [(FailureSubjectRole::Image, "is wanted"), (FailureSubjectRole::BootedImage, "is booted")]
         {
-            for image in self.trouble.subject_names(role) {
+            for image in self.trouble.quotable_subjects(role) {
                 let renders = self.renders_with_image(image);
                 let carriers =
                     if renders.is_empty() { "no render in the inputs".to_owned() } else { join_with_and(renders, 2) };
                 let involvement = format!("{state}, and is that of {carriers}");
-                let name = mark_registry_as_input(image);
+                let name = image.format_as_registry();
                 self.culprits.push(TroubleCulprit::new("OS image", &name, None, involvement).only_involved());
             }
         }
     }
 
     /// The names of the renders of the trouble's pool whose OS image has the same digest as `image`.
-    fn renders_with_image(&self, image: &str) -> Vec<&str> {
+    fn renders_with_image(&self, image: InputStr<'_>) -> Vec<&str> {
         let mut names = Vec::new();
         for render in self.objects.renders() {
-            let has_image = image_digest(render.spec().get(OS_IMAGE).text()) == image_digest(image);
+            let has_image = image.map(image_digest) == image_digest(render.spec().get(OS_IMAGE).text());
             let render_pool = render.render_name().map(|name| name.pool);
             let is_in_pool = self.trouble.pool.as_deref().is_none_or(|pool| render_pool == Some(pool));
             if has_image && is_in_pool {

@@ -1,7 +1,8 @@
 //! This file finds the update that is failing, decides what is part of it, and names the sources that bring its changes.
 
 use super::{CulpritRole, CulpritSearch, SuspectUpdate, TroubleCulprit, render_at_fault};
-use crate::content::secrets::mark_as_input;
+use crate::content::quotable;
+use crate::content::secrets::InputStr;
 use crate::diff;
 use crate::diff::attribute::attribute_changes;
 use crate::diff::change::{ChangeOp, SpecChange};
@@ -56,7 +57,7 @@ impl UpdateContents {
     }
 
     /// The kernel arguments that the update takes away.
-    fn removed_arguments(&self) -> Vec<&str> {
+    fn removed_arguments(&self) -> Vec<InputStr<'_>> {
         arguments_only_in(&self.old, &self.new)
     }
 
@@ -79,10 +80,10 @@ fn is_same_part(changed: &str, part: &str) -> bool {
 }
 
 /// The kernel arguments that `spec` has and `other` lacks.
-fn arguments_only_in<'a>(spec: &'a JsonTree, other: &JsonTree) -> Vec<&'a str> {
-    let others: Vec<&str> = other.get(KERNEL_ARGUMENTS).strings().flat_map(str::split_whitespace).collect();
-    let own = spec.get(KERNEL_ARGUMENTS).strings().flat_map(str::split_whitespace);
-    own.filter(|argument| !others.contains(argument)).collect()
+fn arguments_only_in<'a>(spec: &'a JsonTree, other: &'a JsonTree) -> Vec<InputStr<'a>> {
+    let arguments = |spec| quotable::kernel_argument_items(spec).flat_map(|item| item.text().split_whitespace());
+    let others: Vec<InputStr<'_>> = arguments(other).collect();
+    arguments(spec).filter(|argument| !others.contains(argument)).collect()
 }
 
 /// The digest of an image, or its whole name if it has none.
@@ -179,7 +180,7 @@ impl<'a> CulpritSearch<'a> {
         if render_at_fault(self.triage, self.trouble).as_ref() != Some(from) {
             return false;
         }
-        let named = |role| self.trouble.first_symptom().subject_names(role);
+        let named = |role| self.trouble.first_symptom().quotable_subjects(role);
         match self.trouble.class {
             FailureClass::KargsMissing => {
                 let removed = contents.removed_arguments();
@@ -187,9 +188,11 @@ impl<'a> CulpritSearch<'a> {
             }
             FailureClass::OsImageMismatch => {
                 let new_digest = image_digest(contents.new.get(OS_IMAGE).text());
-                named(FailureSubjectRole::BootedImage).iter().any(|booted| image_digest(booted) == new_digest)
+                named(FailureSubjectRole::BootedImage).iter().any(|booted| booted.map(image_digest) == new_digest)
             }
-            FailureClass::FileMissing => named(FailureSubjectRole::Path).iter().any(|path| contents.removes_path(path)),
+            FailureClass::FileMissing => {
+                named(FailureSubjectRole::Path).iter().any(|path| path.evaluate(|path| contents.removes_path(path)))
+            }
             _ => false,
         }
     }
@@ -308,7 +311,7 @@ impl<'a> CulpritSearch<'a> {
 fn describe_change(change: &SpecChange, source: &KubeObject, contents: &UpdateContents) -> String {
     let added = arguments_only_in(source.spec(), &contents.old);
     if change.target.is_field(KERNEL_ARGUMENTS) && !added.is_empty() {
-        format!("the kernel arguments (adding {})", join_with_and(added.into_iter().map(mark_as_input), 2))
+        format!("the kernel arguments (adding {})", join_with_and(added.iter().map(InputStr::to_string), 2))
     } else {
         change.target.to_string()
     }

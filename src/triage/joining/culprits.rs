@@ -2,7 +2,7 @@
 
 use super::JoinDiagnosis;
 use crate::cluster::evidence;
-use crate::content::resource;
+use crate::content::quotable;
 use crate::content::secrets::mark_as_input;
 use crate::logs::joining::JoinError;
 use crate::logs::joining::class::JoinClass;
@@ -100,16 +100,15 @@ fn find_device<'a>(config: IgnitionConfig<'a>, device: &str) -> Option<BlamedEnt
 
 fn find_runtime_setting<'a>(config: IgnitionConfig<'a>, setting: &str) -> Option<BlamedEntry<'a>> {
     let mut files = config.files().filter(|file| paths::is_below(file.path(), "/etc/crio"));
-    let file = files.find(|file| resource::decode_file_text(*file).is_some_and(|text| text.contains(setting)))?;
+    let file = files.find(|file| quotable::file_text(*file).is_some_and(|text| text.contains(setting)))?;
     Some(BlamedEntry { entry: file.0, involvement: format!("sets {setting} in {}", file.path()) })
 }
 
 /// Finds the extension, the path or the custom OS image that a failed render or first boot names.
 fn find_os_setting<'a>(error: &JoinError, spec: &'a JsonTree) -> Option<BlamedEntry<'a>> {
-    let subjects =
-        |role| error.message.subjects.iter().filter(move |subject| subject.role == role).map(|subject| &subject.name);
+    let subjects = |role| error.message.subjects.iter().filter(move |subject| subject.role == role);
     let is_named =
-        |extension: &&JsonTree| subjects(FailureSubjectRole::Package).any(|package| package == extension.text());
+        |extension: &&JsonTree| subjects(FailureSubjectRole::Package).any(|package| package.name == extension.text());
     if let Some(entry) = spec.get("extensions").items().iter().find(is_named) {
         return Some(BlamedEntry {
             entry,
@@ -122,5 +121,5 @@ fn find_os_setting<'a>(error: &JoinError, spec: &'a JsonTree) -> Option<BlamedEn
     }
     // The file that happened to hit a full disk is not to blame.
     let path = subjects(FailureSubjectRole::Path).next().filter(|_| error.message.class != FailureClass::DiskFull)?;
-    find_path(IgnitionConfig::from_spec(spec), path)
+    find_path(IgnitionConfig::from_spec(spec), path.plain_name()?)
 }
