@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::url::ConfigUrl;
 use super::{JoinError, JoinTask};
+use crate::content::secrets::InputText;
 use crate::logs::log::step::first_render_name;
 use crate::logs::pattern::LazyPattern;
 use crate::model::paths;
@@ -31,27 +32,27 @@ impl JoinError {
     }
 
     /// Returns the name that could not be resolved.
-    pub fn unresolved_name(&self) -> Option<String> {
+    pub fn unresolved_name(&self) -> Option<InputText> {
         static NAME: LazyPattern = LazyPattern::new(r"lookup (\w[\w.-]*)");
-        self.find(&NAME)
+        self.find(&NAME).map(InputText::from)
     }
 
     /// Returns the address of the resolver that was asked.
-    pub fn resolver(&self) -> Option<String> {
+    pub fn resolver(&self) -> Option<InputText> {
         static RESOLVER: LazyPattern = LazyPattern::new(r"lookup \S+ on \[?([0-9a-f:.]+?)\]?:53\b");
-        self.find(&RESOLVER)
+        self.find(&RESOLVER).map(InputText::from)
     }
 
     /// Returns the address and the port to which a connection failed.
-    pub fn dialled_address(&self) -> Option<String> {
+    pub fn dialled_address(&self) -> Option<InputText> {
         static ADDRESS: LazyPattern = LazyPattern::new(r"dial tcp ([\[\]0-9a-f:.]+:\d+)");
-        self.find(&ADDRESS)
+        self.find(&ADDRESS).map(InputText::from)
     }
 
     /// Returns the names for which the server's certificate is valid.
-    pub fn certified_names(&self) -> Option<String> {
+    pub fn certified_names(&self) -> Option<InputText> {
         static NAMES: LazyPattern = LazyPattern::new(r"is valid for (.+?), not\s");
-        self.find(&NAMES)
+        self.find(&NAMES).map(InputText::from)
     }
 
     pub fn rejected_validity(&self) -> Option<RejectedValidity> {
@@ -109,26 +110,26 @@ impl JoinError {
     }
 
     /// Returns the user or the group that Ignition could not find or create.
-    pub fn account(&self) -> Option<String> {
+    pub fn account(&self) -> Option<InputText> {
         static ACCOUNT: LazyPattern = LazyPattern::new(r#"(?:user|group) "([\w.$-]+)""#);
-        self.find(&ACCOUNT)
+        self.find(&ACCOUNT).map(InputText::from)
     }
 
     /// Returns the device that Ignition could not set up. Of several, it is the one whose unit has timed out.
-    pub fn device(&self) -> Option<String> {
+    pub fn device(&self) -> Option<InputText> {
         static UNIT: LazyPattern = LazyPattern::new(r"device unit ([\w:.\\-]+)\.device");
         static DEVICE: LazyPattern = LazyPattern::new(r#"(/dev/[\w/:.-]*\w)"#);
         // systemd writes a slash of the path as a hyphen, and a hyphen as `\x2d`.
         let from_unit = self.find(&UNIT).map(|unit| format!("/{}", unit.replace('-', "/").replace("\\x2d", "-")));
-        from_unit.or_else(|| self.find(&DEVICE))
+        from_unit.or_else(|| self.find(&DEVICE)).map(InputText::from)
     }
 
     /// Returns the image that could not be pulled.
-    pub fn image(&self) -> Option<String> {
+    pub fn image(&self) -> Option<InputText> {
         static IMAGE: LazyPattern = LazyPattern::new(
             r#"(?:docker://|registry:|OS to "?|pulling image "?)(\w[\w.:-]*/[\w./-]+(?:@sha256)?(?::[\w.-]*\w)?)"#,
         );
-        self.find(&IMAGE)
+        self.find(&IMAGE).map(InputText::from)
     }
 
     /// Returns the directory, file or setting that CRI-O's error calls invalid.

@@ -3,7 +3,7 @@
 use super::JoinDiagnosis;
 use crate::cluster::evidence;
 use crate::content::quotable;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputStr;
 use crate::logs::joining::JoinError;
 use crate::logs::joining::class::JoinClass;
 use crate::logs::message::class::FailureClass;
@@ -63,9 +63,11 @@ fn find_blamed_entry<'a>(error: &JoinError, source: &'a KubeObject) -> Option<Bl
     match error.class {
         JoinClass::IgnitionFiles => {
             let by_path = error.written_path().and_then(|path| find_path(config, &path));
-            by_path.or_else(|| find_unit(config, &error.unit()?)).or_else(|| find_account(config, &error.account()?))
+            by_path
+                .or_else(|| find_unit(config, &error.unit()?))
+                .or_else(|| find_account(config, error.account()?.borrowed()))
         }
-        JoinClass::IgnitionDisks => find_device(config, &error.device()?),
+        JoinClass::IgnitionDisks => find_device(config, error.device()?.borrowed()),
         JoinClass::RuntimeStart => find_runtime_setting(config, &error.invalid_setting()?),
         _ => find_os_setting(error, source.spec()),
     }
@@ -85,17 +87,17 @@ fn find_unit<'a>(config: IgnitionConfig<'a>, name: &str) -> Option<BlamedEntry<'
     Some(BlamedEntry { entry: unit.0, involvement: format!("sets {name}") })
 }
 
-fn find_account<'a>(config: IgnitionConfig<'a>, name: &str) -> Option<BlamedEntry<'a>> {
-    let is_owner = |entry: &JsonTree| entry.at("user.name").text() == name || entry.at("group.name").text() == name;
+fn find_account<'a>(config: IgnitionConfig<'a>, name: InputStr<'_>) -> Option<BlamedEntry<'a>> {
+    let is_owner = |entry: &JsonTree| name == entry.at("user.name").text() || name == entry.at("group.name").text();
     let file = config.path_entries().find(|entry| is_owner(entry.0))?;
-    Some(BlamedEntry { entry: file.0, involvement: format!("gives {} to {}", file.path(), mark_as_input(name)) })
+    Some(BlamedEntry { entry: file.0, involvement: format!("gives {} to {name}", file.path()) })
 }
 
-fn find_device<'a>(config: IgnitionConfig<'a>, device: &str) -> Option<BlamedEntry<'a>> {
+fn find_device<'a>(config: IgnitionConfig<'a>, device: InputStr<'_>) -> Option<BlamedEntry<'a>> {
     let lists = ["disks", "filesystems", "luks", "raid"].into_iter();
-    let names_device = |entry: &&JsonTree| entry.search(&mut |node| (node.text() == device).then_some(())).is_some();
+    let names_device = |entry: &&JsonTree| entry.search(&mut |node| (device == node.text()).then_some(())).is_some();
     let entry = lists.flat_map(|list| config.0.get("storage").get(list).items()).find(names_device)?;
-    Some(BlamedEntry { entry, involvement: format!("names the device {}", mark_as_input(device)) })
+    Some(BlamedEntry { entry, involvement: format!("names the device {device}") })
 }
 
 fn find_runtime_setting<'a>(config: IgnitionConfig<'a>, setting: &str) -> Option<BlamedEntry<'a>> {
@@ -112,11 +114,11 @@ fn find_os_setting<'a>(error: &JoinError, spec: &'a JsonTree) -> Option<BlamedEn
     if let Some(entry) = spec.get("extensions").items().iter().find(is_named) {
         return Some(BlamedEntry {
             entry,
-            involvement: format!("asks for the extension {}", mark_as_input(entry.text())),
+            involvement: format!("asks for the extension {}", InputStr::from(entry.text())),
         });
     }
     let image = spec.get("osImageURL");
-    if image.non_empty().is_some() && error.image().as_deref() == image.non_empty() {
+    if error.image().is_some_and(|failed_image| failed_image == image.text()) {
         return Some(BlamedEntry { entry: image, involvement: "sets this OS image".to_owned() });
     }
     // The file that happened to hit a full disk is not to blame.

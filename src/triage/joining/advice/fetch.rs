@@ -3,7 +3,6 @@
 
 use super::{GOES_ON_ALONE, INSTALL_AGAIN, JoinAdviser, JoinWording, POINTER_IS_READ_ONCE, name_or, word_or};
 use crate::cluster::clock::format_age;
-use crate::content::secrets::mark_as_input;
 use crate::logs::joining::subject::RejectedValidity;
 use crate::logs::joining::{JoinError, JoinTask};
 use crate::triage::advice::commands::{chain, shell_quote};
@@ -19,7 +18,7 @@ impl JoinAdviser<'_> {
 
     /// Returns where a connection went, for a sentence.
     fn peer_phrase(&self) -> String {
-        let address = self.find(JoinError::dialled_address).or_else(|| self.url().map(|url| url.address()));
+        let address = self.find(JoinError::dialled_address).or_else(|| self.url().map(|url| url.address().into()));
         let peer = name_or(address, "the server's port");
         if self.says(&["proxyconnect"]) { format!("the proxy at {peer}") } else { peer }
     }
@@ -44,10 +43,10 @@ impl JoinAdviser<'_> {
     }
 
     pub(super) fn advise_dns(&self) -> JoinWording {
-        let name = self.find(JoinError::unresolved_name).or_else(|| self.url().map(|url| url.host));
+        let name = self.find(JoinError::unresolved_name).or_else(|| self.url().map(|url| url.host.into()));
         let shown_name = name_or(name.clone(), "the server's name");
         let resolver = self.find(JoinError::resolver);
-        if matches!(resolver.as_deref(), Some("::1" | "127.0.0.1")) {
+        if resolver.as_ref().is_some_and(|address| address.is_among(["::1", "127.0.0.1"])) {
             return JoinWording::new(
                 format!(
                     "the machine has no DNS server, so it asks itself for {shown_name}. It is that question which fails, and not a connection to the config server."
@@ -55,10 +54,9 @@ impl JoinAdviser<'_> {
                 "have DHCP give the machine an address and a DNS server, or boot it with `nameserver=` beside its static `ip=` argument.",
             );
         }
-        let shown_resolver = resolver.as_ref().map_or_else(
-            || "the DNS server".to_owned(),
-            |address| format!("the DNS server {}", mark_as_input(address)),
-        );
+        let shown_resolver = resolver
+            .as_ref()
+            .map_or_else(|| "the DNS server".to_owned(), |address| format!("the DNS server {address}"));
         let command = format!("dig +short @{} {}", word_or(resolver, "RESOLVER"), word_or(name, "NAME"));
         let wording = if self.says(&["no such host"]) {
             let target =
@@ -204,10 +202,9 @@ impl JoinAdviser<'_> {
             .with_command(self.new_certificate_command())
             .with_risk(NEW_CERTIFICATE_RISK);
         }
-        let names = self.find(JoinError::certified_names).map_or_else(
-            || "is not valid for that".to_owned(),
-            |names| format!("is valid only for {}", mark_as_input(names)),
-        );
+        let names = self
+            .find(JoinError::certified_names)
+            .map_or_else(|| "is not valid for that".to_owned(), |names| format!("is valid only for {names}"));
         JoinWording::new(
             format!(
                 "the pointer config asks {}, and the certificate that answers {names}. Either the pointer's URL was edited, or the port leads to another server.",

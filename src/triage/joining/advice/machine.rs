@@ -1,7 +1,6 @@
 //! The advice for a machine that has its config and cannot apply it, in Ignition or in its first boot.
 
 use super::{JoinAdviser, JoinWording, name_or, word_or};
-use crate::content::secrets::mark_as_input;
 use crate::logs::joining::JoinError;
 use crate::logs::joining::class::JoinClass;
 use crate::logs::message::class::FailureClass;
@@ -123,10 +122,7 @@ impl JoinAdviser<'_> {
             )
         } else if let Some(account) = self.find(JoinError::account) {
             (
-                format!(
-                    "the config names the user or group {}, which Ignition cannot find or create.",
-                    mark_as_input(account)
-                ),
+                format!("the config names the user or group {account}, which Ignition cannot find or create."),
                 format!("in {config}, use a numeric id or the user core."),
             )
         } else {

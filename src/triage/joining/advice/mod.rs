@@ -10,7 +10,7 @@ mod machine;
 mod server;
 
 use super::JoinDiagnosis;
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::InputText;
 use crate::input::layout::InputLayout;
 use crate::input::reports::pointer::PointerConfig;
 use crate::logs::joining::JoinError;
@@ -113,13 +113,13 @@ pub(super) fn advise<'a>(
 }
 
 /// Returns a name from an input for a sentence, or else the words that stand for it.
-fn name_or(name: Option<String>, otherwise: &str) -> String {
-    name.map_or_else(|| otherwise.to_owned(), mark_as_input)
+fn name_or(name: Option<impl Into<InputText>>, otherwise: &str) -> String {
+    name.map_or_else(|| otherwise.to_owned(), |name| name.into().to_string())
 }
 
 /// Returns a name from an input as one word of a command, or else `placeholder`.
-fn word_or(name: Option<String>, placeholder: &str) -> String {
-    name.map_or_else(|| placeholder.to_owned(), |name| mark_as_input(shell_quote(&name)))
+fn word_or(name: Option<impl Into<InputText>>, placeholder: &str) -> String {
+    name.map_or_else(|| placeholder.to_owned(), |name| name.into().borrowed().map(shell_quote).to_string())
 }
 
 impl<'a> JoinAdviser<'a> {
