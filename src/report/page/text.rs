@@ -7,7 +7,7 @@ use textwrap::core::Word;
 use textwrap::wrap_algorithms::wrap_first_fit;
 
 use super::highlights::{self, RowHighlights};
-use super::{ChangeBlock, ChangeRow, PageBlock, TextTone, sign};
+use super::{ChangeBlock, ChangeRow, PageBlock, TextTone, sign, split_code_spans};
 use crate::diff::change::ChangeOp;
 
 /// The width at which prose is wrapped. It does not follow the terminal's, so that equal input gives equal output.
@@ -39,16 +39,29 @@ fn paint(style: Style, text: &str) -> String {
 }
 
 /// Wraps `text` to [`WIDTH`]. The first line has `first_column` columns in front of it already, and later lines are
-/// indented by `indent`. Lines break only at spaces, so that names, paths and commands stay whole.
+/// indented by `indent`. Lines break only at spaces outside backticks, so that a command can be copied whole.
 fn wrap(text: &str, first_column: usize, indent: usize) -> String {
     // The widths are given here because textwrap would count `…` and `→` as two columns each.
-    let words: Vec<Word<'_>> =
-        text.split(' ').map(|word| Word { word, whitespace: " ", penalty: "", width: word.chars().count() }).collect();
+    let words: Vec<Word<'_>> = split_outside_code(text)
+        .map(|word| Word { word, whitespace: " ", penalty: "", width: word.chars().count() })
+        .collect();
     let line_widths = [first_column, indent].map(|taken| WIDTH.saturating_sub(taken) as f64);
     let lines = wrap_first_fit(&words, &line_widths).into_iter();
     let lines: Vec<String> =
         lines.map(|line| line.iter().map(|word| word.word).collect::<Vec<_>>().join(" ")).collect();
     lines.join(&format!("\n{:indent$}", ""))
+}
+
+/// Splits prose at each space that is not within a code span.
+fn split_outside_code(text: &str) -> impl Iterator<Item = &str> {
+    let has_code = split_code_spans(text).len() > 1;
+    let mut is_in_code = false;
+    text.split(move |character| {
+        if has_code && character == '`' {
+            is_in_code = !is_in_code;
+        }
+        character == ' ' && !is_in_code
+    })
 }
 
 /// Puts `label` in front of `text`. The tone colours the label, or the text if there is no label.
