@@ -20,6 +20,7 @@ use crate::inspect::listing::{self, ConfigListing, WrittenFile};
 use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::limits::{self, InputLimit};
 use crate::model::object::KubeObject;
+use crate::model::paths;
 use crate::model::words::pluralize;
 use crate::render::provenance::RenderProvenance;
 use crate::report::json::inspect::ShowJson;
@@ -75,7 +76,7 @@ impl ShowArgs {
             return Ok(CommandOutcome::NothingFound);
         };
 
-        let unit = wanted.strip_prefix("/etc/systemd/system/").unwrap_or(wanted);
+        let unit = wanted.strip_prefix(&format!("{}/", paths::UNIT_DIRECTORY)).unwrap_or(wanted);
         let is_wanted = |name: &str| {
             name == wanted || name == unit || name.strip_prefix(unit).is_some_and(|rest| rest.starts_with(".d/"))
         };

@@ -18,7 +18,6 @@ use crate::render::pool_inputs::PoolRenderInputs;
 use crate::render::source::PreparedSource;
 use crate::render::spec_fields::OS_IMAGE;
 
-const UNIT_FOLDER: &str = "/etc/systemd/system/";
 /// The kinds from which the operators of a release generate MachineConfigs.
 const GENERATING_KINDS: [&str; 3] = ["KubeletConfig", "ContainerRuntimeConfig", "PerformanceProfile"];
 
@@ -35,7 +34,8 @@ pub enum EntryTarget {
 impl EntryTarget {
     pub fn from_path(path: &str) -> Self {
         let path = paths::clean(path);
-        let Some(in_unit_folder) = path.strip_prefix(UNIT_FOLDER) else { return Self::File(path) };
+        let below_units = path.strip_prefix(paths::UNIT_DIRECTORY).and_then(|rest| rest.strip_prefix('/'));
+        let Some(in_unit_folder) = below_units else { return Self::File(path) };
         let Some((folder, name)) = in_unit_folder.split_once('/') else { return Self::Unit(in_unit_folder.to_owned()) };
         match folder.strip_suffix(".d") {
             Some(unit) if !name.contains('/') => Self::DropIn { unit: unit.to_owned(), name: name.to_owned() },
@@ -47,7 +47,7 @@ impl EntryTarget {
     pub fn path(&self) -> Option<String> {
         match self {
             Self::File(path) => Some(path.clone()),
-            Self::Unit(_) | Self::DropIn { .. } => Some(format!("{UNIT_FOLDER}{self}")),
+            Self::Unit(_) | Self::DropIn { .. } => Some(format!("{}/{self}", paths::UNIT_DIRECTORY)),
             Self::OsImage => None,
         }
     }

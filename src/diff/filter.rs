@@ -1,6 +1,7 @@
 //! This file chooses the targets of a report by the patterns that a user gives.
 
 use crate::model::paths;
+use crate::model::paths::UNIT_DIRECTORY;
 use crate::model::target::ConfigTarget;
 
 /// The patterns for the targets that a report shows, and for those that it leaves out.
@@ -20,7 +21,7 @@ impl TargetFilter {
     pub fn admits(&self, target: &ConfigTarget) -> bool {
         let mut names = vec![target.to_string()];
         if matches!(target, ConfigTarget::Unit(_)) {
-            names.push(format!("/etc/systemd/system/{target}"));
+            names.push(format!("{UNIT_DIRECTORY}/{target}"));
         }
         let fits = |pattern: &String| names.iter().any(|name| pattern_matches(pattern, name));
         let is_wanted = self.only.is_empty() || self.only.iter().any(fits);

@@ -183,7 +183,7 @@ impl<'a> IgnitionUnit<'a> {
 
     /// Returns the path at which the unit is written on a node.
     pub fn path(self) -> String {
-        format!("/etc/systemd/system/{}", self.name())
+        format!("{}/{}", super::paths::UNIT_DIRECTORY, self.name())
     }
 
     /// Returns the path at which one of this unit's drop-ins is written on a node.

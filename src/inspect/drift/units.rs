@@ -8,12 +8,10 @@ use super::{DriftCheck, DriftRemark};
 use crate::input::node_tree::{NodeTree, NodeTreeItem, PathLookup, TreeExtent};
 use crate::model::caveat::DriftObstacle;
 use crate::model::ignition::{IgnitionConfig, IgnitionUnit, UNITS};
-use crate::model::paths;
+use crate::model::paths::{self, UNIT_DIRECTORY};
 use crate::model::release::ReleaseFeature;
 use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
-
-const UNIT_DIRECTORY: &str = "/etc/systemd/system";
 
 /// The paths to which the config writes units and drop-ins.
 pub fn written_paths(config: IgnitionConfig<'_>) -> HashSet<String> {

@@ -12,6 +12,7 @@ use crate::explain::parts::{self, PartDifference, RenderPart, RenderParts};
 use crate::explain::search::guidance::EditLikelihood;
 use crate::explain::search::start::{AmendedRender, SearchStart};
 use crate::generate::feeds::VerbatimSource;
+use crate::generate::kubelet::settings::LOG_LEVEL_DROP_IN;
 use crate::generate::runtime::{DROP_IN_PREFIX, STORAGE_CONF};
 use crate::generate::selection::selects;
 use crate::model::data_url::BASE64;
@@ -29,7 +30,6 @@ const PROBE: &str = "mclens-probe";
 /// A difference with more words than this is not taken for a changed value.
 const MOST_WORDS: usize = 6;
 const NODE_SIZING: &str = "/etc/node-sizing-enabled.env";
-const KUBELET_LOGGING: &str = "/etc/systemd/system/kubelet.service.d/20-logging.conf";
 
 /// Returns groups of amendments that may close some of `differences`. Those are what is left after the `chosen`
 /// amendments, which give the render `now`.
@@ -213,7 +213,7 @@ fn read_settings(kind: ObjectKind, difference: &PartDifference) -> Vec<(InputFie
             kubelet_conf_settings(&parse_yaml(&bootstrap), &parse_yaml(&cluster))
         }
         (ObjectKind::KubeletConfig, NODE_SIZING) => node_sizing_settings(&bootstrap, &cluster),
-        (ObjectKind::KubeletConfig, KUBELET_LOGGING) => log_level_setting(&bootstrap).into_iter().collect(),
+        (ObjectKind::KubeletConfig, LOG_LEVEL_DROP_IN) => log_level_setting(&bootstrap).into_iter().collect(),
         (ObjectKind::ContainerRuntimeConfig, path) => runtime_setting(path, &bootstrap).into_iter().collect(),
         _ => Vec::new(),
     }
