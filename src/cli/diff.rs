@@ -32,7 +32,7 @@ Examples:
 pub struct DiffArgs {
     /// A file that holds one config, or a name or its start in --in; alone, a pasted diff
     old: PathBuf,
-    /// Likewise; - reads standard input
+    /// The config to compare it with, given in the same way; - reads standard input
     new: Option<PathBuf>,
     /// Where to look up names, sources and the NodeDisruptionPolicy
     #[arg(long = "in", value_name = "INPUT")]

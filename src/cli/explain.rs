@@ -25,7 +25,8 @@ use crate::triage::{TriageRequest, triage_cluster};
 
 /// Say which render is missing or why a pool is stuck, and what to do
 ///
-/// Takes dumps, logs, pasted messages and a node's files. A pool that is updating or paused is named, and exits 0.
+/// Takes a must-gather or another dump, logs, pasted messages and a node's files. A pool that is only updating or
+/// paused is mentioned in the report, and is no failure.
 ///
 /// If the missing render is not among the inputs, mclens rebuilds it from its name. A cause is called proven only if
 /// the cluster's inputs, with that one change, give the missing render.

@@ -38,6 +38,7 @@ use session::CommandSession;
 /// mclens recomputes the names of rendered MachineConfigs byte for byte, so it
 /// can prove why one is missing. It works offline and never changes a cluster.
 /// An INPUT is a file, a directory, an archive or - for standard input.
+/// A dump is a copy of a cluster's objects, such as a must-gather.
 #[derive(Parser)]
 #[command(name = "mclens", version, verbatim_doc_comment, max_term_width = 80, after_help = HELP_END)]
 struct CommandLine {

@@ -34,7 +34,7 @@ pub struct RenderArgs {
     /// The pool to render
     #[arg(long)]
     pool: String,
-    /// Whose render [default: cluster if the inputs hold a dump, else bootstrap]
+    /// Render as the bootstrap host or as the cluster would [default: cluster if the inputs hold a dump, else bootstrap]
     #[arg(long = "as", value_name = "RENDERER")]
     renderer: Option<RendererArg>,
     /// Print the text that is hashed, after the salt, to give the name

@@ -133,7 +133,7 @@ impl InputSummary {
                 (has(ObjectKind::Pool), "pools"),
                 (has(ObjectKind::Node), "nodes"),
                 (has(ObjectKind::ControllerConfig), "ControllerConfig"),
-                (copies > 0, "served render from a node"),
+                (copies > 0, "copy of a render from a node"),
             ];
             lacks.extend(usual_contents.into_iter().filter(|(is_present, _)| !is_present).map(|(_, what)| what));
         }
@@ -147,7 +147,7 @@ impl InputSummary {
             .then(|| format!("the node's files in {name} were not compared; `mclens drift {name}` does that"))
     }
 
-    /// Returns a phrase such as `a must-gather with 6 renders and 11 source configs; no served render from a node`.
+    /// Returns a phrase such as `a must-gather with 6 renders and 11 source configs; no copy of a render from a node`.
     pub fn describe(&self) -> String {
         let what = match self.layout {
             InputLayout::Live => "a live cluster",

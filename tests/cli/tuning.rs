@@ -140,7 +140,11 @@ fn check_names_each_difference_between_bootstrap_and_cluster() {
         ("4.17", vec![masters(), crun], "crun"),
         ("4.22", vec![annotated(masters(), "dra-resource-management", "true")], "dra-resource-management"),
         ("4.18", vec![with(masters(), "apiVersion", json!("performance.openshift.io/v1"))], "v2"),
-        ("4.18", vec![masters(), tuned("worker", &[("a", "[bootloader]\ncmdline=a")])], "first of all recommendations"),
+        (
+            "4.18",
+            vec![masters(), tuned("worker", &[("a", "[bootloader]\ncmdline=a")])],
+            "highest priority of all Tuneds",
+        ),
         ("4.18", vec![masters(), for_role("master", with_files("50-nto-master", []))], "the cluster replaces it"),
         ("4.18", vec![with(masters(), "spec cpu offlined", json!("8"))], "offline"),
         ("4.15", vec![annotated(profile("worker"), "ignore-cgroups-version", "true")], "cgroup v1"),

@@ -37,7 +37,7 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
         }
         NoTemplates => say("the inputs lack the operator's templates").with_remedy("pass --templates"),
         NoReleaseImage => say("the release image is not at hand")
-            .with_remedy("pass --release-image REF to render every pool both ways and compare them"),
+            .with_remedy("pass --release-image REF to compare each pool's bootstrap render with the cluster's"),
         TemplatesFailed(error) => say(error),
         TemplatesOfAnotherBuild { label, config } => {
             say(&format!("the templates in {label} do not give the cluster's own {config}"))

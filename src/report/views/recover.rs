@@ -34,7 +34,7 @@ pub fn page(report: &RecoverReport<'_>, secrets: SecretMasking) -> ReportPage {
                 page.gap();
                 changes::write_impact(&mut page, "Node impact:", impact);
                 page.push(PageBlock::Aside(format!(
-                    "That is what the nodes go through once it exists, on their way to {next}."
+                    "Once you have created the missing render, the nodes update to {next}."
                 )));
             }
         }

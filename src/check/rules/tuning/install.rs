@@ -9,8 +9,8 @@ use crate::generate::tuning::conditions::TuningView;
 use crate::generate::tuning::differences::{DifferenceKind, find_differences};
 use crate::generate::tuning::profile::line_of_field;
 
-const CONSEQUENCE: &str = "if the cluster is quick, the install dies with \"rendered-master-… not found\", and \
-                           otherwise the masters reboot once more";
+const CONSEQUENCE: &str = "if the tuning operator acts before the cluster's first render, the install dies with \
+                           \"rendered-master-… not found\", and otherwise the masters reboot once more";
 
 pub fn check(context: &RuleContext<'_>, view: TuningView<'_>, findings: &mut FindingList) {
     let ManifestUse::Install(install) = context.mode else { return };
@@ -46,8 +46,8 @@ fn describe(kind: DifferenceKind) -> &'static str {
                  AllNodes, so only the bootstrap host takes the node to be partitioned"
         }
         DifferenceKind::RuntimeUnseen => {
-            "it selects the pool by a label that the bootstrap host does not know, so only the cluster gives the \
-                 PerformanceProfile crun"
+            "it selects the pool by a label that the bootstrap host does not know, so the PerformanceProfile's \
+                 config uses crun only in the cluster"
         }
         DifferenceKind::DraAnnotation => {
             "the cluster acts on the annotation dra-resource-management, and the bootstrap host does not"
@@ -56,8 +56,8 @@ fn describe(kind: DifferenceKind) -> &'static str {
             "the bootstrap host reads only performance.openshift.io/v2 and skips this profile, and the cluster acts on it"
         }
         DifferenceKind::OtherRecommendation => {
-            "it has the first of all recommendations, so the bootstrap host gives its kernel arguments to the \
-                 master although it is not for that pool"
+            "its recommendation has the highest priority of all Tuneds, so the bootstrap host gives its kernel \
+                 arguments to the masters although it is not for their pool"
         }
         DifferenceKind::OwnArgumentConfig => {
             "the bootstrap host merges the tuning operator's kernel arguments into it, and the cluster replaces it"

@@ -70,8 +70,16 @@ fn report_bootstrap_fault(
     finding.fix(if lacks_pool {
         "Add the manifest of the pool, or correct spec.nodeSelector."
     } else {
-        "Correct the field."
+        fix_for(fault)
     });
+}
+
+fn fix_for(fault: &ProfileFault) -> &'static str {
+    if fault.depends_on_other_objects() {
+        "Correct the field, or the labels and selectors of the MachineConfigPool, so that the two fit together."
+    } else {
+        "Correct the field."
+    }
 }
 
 fn check_in_cluster(
@@ -97,7 +105,7 @@ fn check_in_cluster(
     findings
         .on_line(Rule::InvalidProfile, profile.0, fault.field, fault.line_in(profile), message)
         .error_if(is_certain && !is_filled_in_later)
-        .fix("Correct the field.");
+        .fix(fix_for(&fault));
 }
 
 fn report_no_pool(context: &RuleContext<'_>, profile: PerformanceProfile<'_>, findings: &mut FindingList) {

@@ -126,17 +126,15 @@ impl RegeneratedConfigVerifier<'_> {
             spec: self.with_kept_kernel_arguments(fresh_config.spec(), config),
         };
         let absent = match config_kind {
-            GeneratedConfigKind::ClusterWideKubelet if self.lacks(ObjectKind::FeatureGate) => {
-                Some("FeatureGate cluster")
-            }
-            GeneratedConfigKind::ClusterWideKubelet if self.lacks(ObjectKind::NodeConfig) => Some("Node cluster"),
-            GeneratedConfigKind::Registries if self.lacks(ObjectKind::Image) => Some("Image cluster"),
+            GeneratedConfigKind::ClusterWideKubelet if self.lacks(ObjectKind::FeatureGate) => Some("FeatureGate"),
+            GeneratedConfigKind::ClusterWideKubelet if self.lacks(ObjectKind::NodeConfig) => Some("Node config"),
+            GeneratedConfigKind::Registries if self.lacks(ObjectKind::Image) => Some("Image config"),
             _ => None,
         };
         if expected.has_same_spec_as(config, release) {
             return GeneratedCheck::verified(
                 name,
-                absent.map(|what| format!("as with an empty {what}, which is not among the inputs")),
+                absent.map(|what| format!("assuming the default {what}, since the inputs have none")),
             );
         }
         let obstacle = match config_kind {
