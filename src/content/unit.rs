@@ -63,7 +63,7 @@ pub fn parse(text: &str) -> Result<FileSettings, SyntaxError> {
                 assignments.push(UnitAssignment { key: key.to_owned(), is_reset: value.is_empty() });
             }
             (Some(_), None) => return Err(SyntaxError::new(index + 1, "a setting stands before the first section")),
-            _ => return Err(SyntaxError::new(index + 1, "neither a [Section] nor Key=value")),
+            _ => return Err(SyntaxError::new(index + 1, "neither a section header nor a setting")),
         }
     }
     record_significant_order(&assignments, &mut settings);

@@ -51,7 +51,9 @@ impl PolicyAction {
 
 /// Returns the worst of a rule's actions, with all of them in words. `None` stands for no rule, which means a reboot.
 pub(super) fn combined_action(rule: Option<&[PolicyAction]>) -> ReasonedAction {
-    let Some(actions) = rule else { return ReasonedAction::new(NodeAction::Reboot, "no rule spares it the reboot") };
+    let Some(actions) = rule else {
+        return ReasonedAction::new(NodeAction::Reboot, "such a change needs a reboot by default");
+    };
     let outcomes: Vec<ReasonedAction> = actions.iter().map(PolicyAction::to_node_action).collect();
     let Some(worst) = outcomes.iter().map(|each| each.action).max() else {
         return PolicyAction::Nothing.to_node_action();
