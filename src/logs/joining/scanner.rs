@@ -22,6 +22,8 @@ use crate::logs::scanner::LogKind;
 
 /// A text with more lines than this was saved and not pasted.
 const LONGEST_PASTE: u64 = 3000;
+/// Nor was a text of more bytes than this pasted, however few lines it has.
+const MOST_PASTED_BYTES: usize = 1 << 20;
 /// A paste that has lost its line breaks has no more lines than this.
 const LONGEST_JOINED_PASTE: u64 = 30;
 /// The most stretches of understood lines that are told apart. A log with more is about nothing else.
@@ -32,6 +34,8 @@ const MOST_STRETCHES: usize = 10_000;
 pub struct JoinScanner {
     /// Every line up to this number is read.
     last_pasted_line: u64,
+    /// The length of the lines that have been read as a paste.
+    pasted_bytes: usize,
     /// The record that the next line may continue.
     pending: Option<WrappedLines>,
     config_dump: ConfigDumpFilter,
@@ -52,6 +56,9 @@ impl JoinScanner {
     /// Reads the next line of the log. `header` is that line split at its header, if it has one.
     #[inline]
     pub fn add_line(&mut self, number: u64, text: &[u8], header: Option<KlogLine<'_>>) {
+        if number <= self.last_pasted_line {
+            self.count_pasted_line(number, text);
+        }
         let may_matter = number <= self.last_pasted_line
             || match header {
                 Some(line) => self.may_message_matter(line),
@@ -59,6 +66,14 @@ impl JoinScanner {
             };
         if may_matter || self.pending.is_some() || self.config_dump.is_in_dump() {
             self.read_line(number, text, may_matter);
+        }
+    }
+
+    /// Ends the paste with this line if it has grown too long to be one.
+    fn count_pasted_line(&mut self, number: u64, text: &[u8]) {
+        self.pasted_bytes += text.len();
+        if self.pasted_bytes > MOST_PASTED_BYTES {
+            self.last_pasted_line = number;
         }
     }
 
