@@ -118,7 +118,7 @@ impl<'a> NodeJournal<'a> {
         for (file, is_named) in &bundle.reports {
             let node_of_pod = file.pod.as_deref().and_then(|pod| nodes_of_pods.get(pod).copied());
             let mut unplaced = Vec::new();
-            for entry in &file.log.entries {
+            for entry in file.log.entries.iter() {
                 let first = entry.first_seen.map(|stamp| stamp.with_year_near(clock.now));
                 let last = entry.last_seen.map(|stamp| stamp.with_year_near(clock.now));
                 let record = JournalRecord { entry, file, is_named_by_user: *is_named, first, last };
@@ -280,7 +280,7 @@ impl<'a> RenderSightings<'a> {
     pub fn from_bundle(bundle: &'a InputBundle) -> Self {
         let mut sightings = Self::default();
         for (file, _) in &bundle.reports {
-            for entry in &file.log.entries {
+            for entry in file.log.entries.iter() {
                 let LogMessage::Step(step) = &entry.message else { continue };
                 if let Some(render) = step.existing_render() {
                     sightings.by_render.entry(render).or_default().push(RenderSighting { file, entry });

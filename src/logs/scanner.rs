@@ -1,5 +1,7 @@
 //! Splits a log into lines as it streams by, and hands each line to the readers that the log's kind calls for.
 
+use std::sync::Arc;
+
 use super::joining::{JoinLog, JoinScanner};
 use super::log::line::{KlogLine, LogTime};
 use super::log::{CondensedLog, LogCondenser, LogMessage};
@@ -93,7 +95,7 @@ impl LogScanner {
         let mut condensed = self.condenser.finish(end);
         let joining = self.joining.finish(end);
         // The first boot runs the daemon's code, and so logs its errors, but they are no errors of a node.
-        condensed.entries.retain(|entry| {
+        Arc::make_mut(&mut condensed.entries).retain(|entry| {
             let is_error = matches!(entry.message, LogMessage::Error(_));
             let is_about_joining = joining.shows_first_boot || joining.has_line(entry.line);
             !(is_error && is_about_joining)
@@ -109,7 +111,7 @@ impl LogScanner {
 /// Returns the places of the missing renders that are reported by entries of several lines.
 fn places_of_wrapped_mentions(log: &CondensedLog) -> Vec<MentionPlace> {
     let mut places = Vec::new();
-    for entry in &log.entries {
+    for entry in log.entries.iter() {
         if let LogMessage::Verdict(text) | LogMessage::Error(text) = &entry.message
             && text.contains('\n')
         {

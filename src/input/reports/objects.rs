@@ -110,9 +110,11 @@ fn note_event(event: &JsonTree, reports: &mut FileReports) {
     let Some(logged) = message_from_event(reason, message) else { return };
     if matches!(logged, LogMessage::Step(_)) && first != last {
         // The same words in two updates make one event, which keeps only the first time and the last.
-        reports.log.entries.extend([first, last].map(|time| log_entry(logged.clone(), node, time, time, event.line)));
+        for time in [first, last] {
+            reports.log.add_entry(log_entry(logged.clone(), node, time, time, event.line));
+        }
     } else {
-        reports.log.entries.push(log_entry(logged, node, first, last, event.line));
+        reports.log.add_entry(log_entry(logged, node, first, last, event.line));
     }
 }
 
@@ -149,6 +151,6 @@ fn note_node_conditions(node: &KubeObject, reports: &mut FileReports) {
             name if name.ends_with("Degraded") && condition.is_true => LogMessage::Error(condition.message.to_owned()),
             _ => continue,
         };
-        reports.log.entries.push(log_entry(logged, node.name(), condition.since(), condition.since(), node.tree.line));
+        reports.log.add_entry(log_entry(logged, node.name(), condition.since(), condition.since(), node.tree.line));
     }
 }

@@ -269,8 +269,9 @@ impl LogCondenser {
 
     /// Returns the log, whose last line was logged at `end`.
     pub fn finish(self, end: Option<LogTime>) -> CondensedLog {
-        let entries = self.drafts.into_iter().map(DraftEntry::into_entry).collect();
-        CondensedLog { entries, end, ..self.log }
+        let mut entries: Vec<LogEntry> = self.drafts.into_iter().map(DraftEntry::into_entry).collect();
+        entries.shrink_to_fit();
+        CondensedLog { entries: entries.into(), end, ..self.log }
     }
 }
 

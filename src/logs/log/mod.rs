@@ -8,6 +8,7 @@ pub mod line;
 pub mod step;
 
 use std::io::{self, Read};
+use std::sync::Arc;
 
 use super::zeros::remove_zeros;
 pub use digest::{LogCondenser, fingerprint};
@@ -43,8 +44,9 @@ pub struct LogEntry {
 /// The steps and errors of one log.
 #[derive(Clone, Debug, Default)]
 pub struct CondensedLog {
-    /// The entries, in the order in which they first appear.
-    pub entries: Vec<LogEntry>,
+    /// The entries, in the order in which they first appear. Copies of a log share them, since those of hundreds of nodes
+    /// take most of the memory of a run.
+    pub entries: Arc<Vec<LogEntry>>,
     /// The node whose daemon wrote it, if it says so.
     pub node: Option<String>,
     /// Whether the controller wrote the log, in which case it speaks of all nodes.
@@ -56,6 +58,10 @@ pub struct CondensedLog {
 }
 
 impl CondensedLog {
+    pub fn add_entry(&mut self, entry: LogEntry) {
+        Arc::make_mut(&mut self.entries).push(entry);
+    }
+
     pub fn has_steps(&self) -> bool {
         self.entries.iter().any(|entry| matches!(entry.message, LogMessage::Step(_)))
     }
