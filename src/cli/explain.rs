@@ -23,7 +23,7 @@ use crate::report::json;
 use crate::report::views::explain::ExplainReport;
 use crate::triage::{TriageRequest, triage_cluster};
 
-/// Say which render is missing or why a pool is stuck, and what to do
+/// Say why a render is missing, a pool is stuck or a machine does not join, and what to do
 ///
 /// Takes a must-gather or another dump, logs, pasted messages and a node's files. A pool that is only updating or
 /// paused is mentioned in the report, and is no failure.

@@ -39,7 +39,7 @@ pub enum MaskLevel {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
 pub struct SharedFlags {
-    /// text or json; markdown for reports; html for explain, diff and history; sarif or junit for check
+    /// text or json; markdown for reports; html for explain, diff, history and plan; sarif or junit for check
     #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text", hide_possible_values = true)]
     pub output: OutputFormat,
     /// The OpenShift release, such as 4.16, 4.16.3 or 4.16-early [default: detected]

@@ -126,7 +126,12 @@ impl KubeletSettings {
             }
         }
         let fault = |route| {
-            FieldFault::new(RefusalKind::KubeletConfig, route, self.values.at(route).line, "is the operator's to set")
+            FieldFault::new(
+                RefusalKind::KubeletConfig,
+                route,
+                self.values.at(route).line,
+                "may be set only by the operator",
+            )
         };
         forbidden.into_iter().map(fault).chain(self.cgroup_fault(&self.values)).collect()
     }

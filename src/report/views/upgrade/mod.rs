@@ -146,7 +146,7 @@ impl UpgradeReport<'_> {
         for SharedFinding { finding: refusal, pools } in self.shared(|pool| &pool.plan.refusals) {
             let object = refusal.object.title();
             let message = format!(
-                "{version} refuses {object}, so it makes no render for {} ({}: {}).",
+                "{version} refuses {object}, so it makes no render for {} ({} {}).",
                 name_pools(&distinct(pools)),
                 refusal.fault.field,
                 refusal.fault.rule
