@@ -116,9 +116,9 @@ pub enum BuildObstacle {
     Missing(String),
     #[error("it needs {0}, which leads outside the repository or folder")]
     Outside(String),
-    #[error("it needs the plugin of {0}, and plugins are off")]
+    #[error("it needs the plugin of {0}, and mclens runs no plugins")]
     Plugin(String),
-    #[error("it needs a Helm chart, and plugins are off")]
+    #[error("it needs a Helm chart, and mclens does not run Helm")]
     HelmChart,
     #[error("{0} does not parse")]
     Broken(String),

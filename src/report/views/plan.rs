@@ -154,7 +154,7 @@ fn pool_row(pool: &PoolPlan) -> (TextTone, Vec<String>) {
             format!("{}{}", action.name(), if pool.is_assumed() { ", assumed" } else { "" }),
         ),
     };
-    let nodes = pool.updated_node_count().map_or_else(|| "unknown".to_owned(), |nodes| pluralize(nodes, "node"));
+    let nodes = pool.updated_node_count().map_or_else(|| "all its nodes".to_owned(), |nodes| pluralize(nodes, "node"));
     let pace = pool
         .nodes_at_a_time
         .filter(|_| pool.updated_node_count() != Some(0))
