@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use clap::ValueEnum;
 use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
@@ -27,8 +28,8 @@ use crate::report::views::plan::PlanReport;
 /// Say what a change or an upgrade does to each pool's render and to its nodes
 ///
 /// The inputs are applied to the dump, and what --base has and they lack is deleted. With a base, only the files that
-/// differ count: each is judged, known to be harmless, or named. Without a dump, the base stands for the cluster. What is not simulated counts as a reboot, marked as assumed. An error of `check` on what changed
-/// always fails.
+/// differ count: each is judged, known to be harmless, or named. Without a dump, the base stands for the cluster. What
+/// is not simulated counts as a reboot, marked as assumed. An error of `check` on what changed always fails.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -89,8 +90,8 @@ fn parse_object_reference(text: &str) -> Result<KubeObject, String> {
     Ok(KubeObject::synthesize(api.kind, name, JsonTree::default(), "--delete"))
 }
 
-/// Returns the flags that say which cluster the plan is for, as they would be typed again.
-fn describe_cluster_options(against: &[PathBuf], session: &CommandSession) -> String {
+/// Returns the flags that say which cluster the plan is for and when it fails, as they would be typed again.
+fn describe_repeated_options(against: &[PathBuf], fail_on: ImpactThreshold, session: &CommandSession) -> String {
     let dumps = against.iter().map(|dump| ["--against".to_owned(), dump.display().to_string()]);
     let release = session.flags.release.iter().map(|release| ["--release".to_owned(), release.text.clone()]);
     let image =
@@ -98,6 +99,12 @@ fn describe_cluster_options(against: &[PathBuf], session: &CommandSession) -> St
     let mut words: Vec<String> = dumps.chain(release).chain(image).flatten().collect();
     if session.flags.live_cluster().is_ok_and(|cluster| cluster.is_some()) {
         words.push("--cluster".to_owned());
+    }
+    // Without the threshold, a command that is pasted into a pipeline would let a reboot pass.
+    if fail_on != ImpactThreshold::Irreconcilable
+        && let Some(threshold) = fail_on.to_possible_value()
+    {
+        words.extend(["--fail-on".to_owned(), threshold.get_name().to_owned()]);
     }
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }
@@ -148,7 +155,7 @@ impl PlanArgs {
             head: &head,
             base: base.as_ref(),
             change: change.as_ref(),
-            cluster_options: &describe_cluster_options(&self.against, session),
+            repeated_options: &describe_repeated_options(&self.against, self.fail_on, session),
             deleted: &self.delete,
             dump: dump.as_ref().map(|dump| dump.objects.as_slice()),
             dump_problems: dump.as_ref().map_or(&[], |dump| &dump.problems),

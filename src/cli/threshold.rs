@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use crate::update::impact::NodeAction;
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum ImpactThreshold {
     #[value(alias = "none")]
     Change,

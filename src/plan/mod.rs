@@ -40,8 +40,8 @@ pub struct PlanRequest<'a> {
     pub base: Option<&'a InputBundle>,
     /// The files that differ between the two. It is there whenever the base is.
     pub change: Option<&'a RepositoryChange>,
-    /// The flags that name the cluster, as a remedy's command repeats them.
-    pub cluster_options: &'a str,
+    /// The flags that name the cluster and the threshold, as a remedy's command repeats them.
+    pub repeated_options: &'a str,
     /// The objects that the user asks to delete, beside those that the head no longer has.
     pub deleted: &'a [KubeObject],
     pub dump: Option<&'a [KubeObject]>,

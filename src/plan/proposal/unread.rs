@@ -88,7 +88,7 @@ pub fn unread_caveats(request: &PlanRequest<'_>) -> Vec<CaveatReason> {
         base.repository.unopened.iter().filter(|unopened| is_only_in_base(&unopened.origin.file)),
     );
     for unjudged in &change.unjudged {
-        let plan_options = request.cluster_options.to_owned();
+        let plan_options = request.repeated_options.to_owned();
         caveats.push(CaveatReason::ChangeNotJudged { change: Box::new(unjudged.clone()), plan_options });
     }
     caveats.extend(change.remarks.iter().cloned().map(CaveatReason::BesideChange));

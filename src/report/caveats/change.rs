@@ -7,7 +7,8 @@ use crate::model::caveat::{ChangeObstacle, ChangeRemark, PathVersions, SourceLan
 use crate::model::paths;
 use crate::model::words::join_with_and;
 
-/// Words the caveat. `options` are the flags with which the user has said which cluster the plan is for.
+/// Words the caveat. `options` are the flags with which the user has said which cluster the plan is for,
+/// and when it fails.
 pub fn wording(change: &UnjudgedChange, options: &str) -> CaveatWording {
     let files = join_with_and(&change.files, 3);
     let changed = |rest: &str| CaveatWording::new(format!("{files} changed, {rest}"));

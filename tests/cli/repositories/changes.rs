@@ -174,7 +174,7 @@ fn a_chart_casts_doubt_where_a_change_may_reach_its_machine_config() {
     );
     plan(sandbox.edit("new/sites/lab.yaml", "one", "two")).exits(3).says(
         "run `helm template old/chart -f old/sites/lab.yaml > base.yaml && helm template new/chart -f \
-         new/sites/lab.yaml > head.yaml && mclens plan head.yaml --base base.yaml --release 4.18`",
+         new/sites/lab.yaml > head.yaml && mclens plan head.yaml --base base.yaml --release 4.18 --fail-on reboot`",
     );
 }
 
