@@ -213,6 +213,37 @@ fn what_goes_into_a_template_a_script_or_terraform_is_named() {
 }
 
 #[test]
+fn an_embedded_document_and_each_file_of_variables_are_named() {
+    let mut object = config();
+    object["spec"]["kernelArguments"] = json!(["${ARGUMENT}"]);
+    let processed = json!({"apiVersion": "template.openshift.io/v1", "kind": "Template", "metadata": {"name": "t"},
+        "parameters": [{"name": "ARGUMENT", "value": "first"}], "objects": [object]});
+    let template = format!("# See notes.md.\n{}", motd("50-a", "{{ lookup('file', 'motd.md') }}"));
+    let sandbox = unchanged(&[
+        ("site/mc.yaml.j2", &template),
+        ("site/motd.md", "one\n"),
+        ("template.json", &processed.to_string()),
+        ("lab.env", "ARGUMENT=one\n"),
+        ("Makefile", "BANNER ?= one\n"),
+        ("site/notes.md", "one\n"),
+        ("scripts/apply.sh", &format!("oc apply -f - <<EOF\n{}EOF\n", motd("50-b", "$BANNER"))),
+        ("settings/lab.sh", "#!/bin/sh\nexport BANNER=one\nREGION=first\n"),
+    ]);
+    assert_edits(
+        &sandbox,
+        &[
+            ("site/motd.md", "one", "two", 3),
+            ("settings/lab.sh", "one", "two", 3),
+            ("lab.env", "one", "two", 3),
+            ("Makefile", "one", "two", 3),
+            ("template.json", "first", "second", 1),
+            ("site/notes.md", "one", "two", 0),
+            ("settings/lab.sh", "first", "second", 0),
+        ],
+    );
+}
+
+#[test]
 fn a_config_map_from_which_a_policy_fills_in_machine_config_is_named() {
     let mut config = config();
     config["spec"]["kernelArguments"] =

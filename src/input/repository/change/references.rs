@@ -11,14 +11,24 @@ pub struct PathMention {
     is_open: bool,
     /// The key of the file that has the mention.
     from: String,
+    /// Whether the mention's line reads a file, and does not merely point a person to one.
+    pub is_read: bool,
 }
+
+/// A line with one of these takes in the contents of a file, in Jinja, Terraform, Jsonnet or a shell.
+const READING_SIGNS: [&str; 7] = ["lookup(", "include", "file(", "importstr", "cat ", "base64", "src:"];
 
 /// Returns all that may be a path in `text`, which is or lies in the file with the key `from`.
 pub fn find_mentions(from: &str, text: &str) -> Vec<PathMention> {
+    text.lines().flat_map(|line| find_in_line(from, line)).collect()
+}
+
+fn find_in_line(from: &str, line: &str) -> Vec<PathMention> {
+    let is_read = READING_SIGNS.iter().any(|sign| line.contains(sign));
     let is_path_character = |character: char| character.is_alphanumeric() || "/._-@+".contains(character);
     let mut mentions = Vec::new();
     let mut follows_dollar = false;
-    for piece in text.split_inclusive(|character| !is_path_character(character)) {
+    for piece in line.split_inclusive(|character| !is_path_character(character)) {
         let written = piece.trim_end_matches(|character| !is_path_character(character));
         let path = if follows_dollar { written.split_once('/').map_or("", |(_, rest)| rest) } else { written };
         let mut path = path.trim_start_matches('/');
@@ -27,7 +37,7 @@ pub fn find_mentions(from: &str, text: &str) -> Vec<PathMention> {
         }
         if path.contains(char::is_alphanumeric) {
             let is_open = piece.ends_with(['*', '?', '$', '{', '%']);
-            mentions.push(PathMention { path: path.to_owned(), is_open, from: from.to_owned() });
+            mentions.push(PathMention { path: path.to_owned(), is_open, from: from.to_owned(), is_read });
         }
         follows_dollar = piece.ends_with('$');
     }

@@ -37,8 +37,10 @@ pub fn find_unrun_sources(
 ) -> Vec<UnrunSource> {
     let mut sources = Vec::new();
     for (key, file) in tree.files() {
-        let may_be_source =
-            !is_read(key) && !signs::is_only_for_people(key) && signs::writes_relevant_object(file.text());
+        // mclens reads a Template with its defaults, but `oc process` may take other values from a file.
+        let is_template = signs::assigned_values("kind", file.text()).any(|kind| kind == "Template");
+        let is_unread = is_template || !is_read(key);
+        let may_be_source = is_unread && !signs::is_only_for_people(key) && signs::writes_relevant_object(file.text());
         if !may_be_source || tree.ignores(key) || charts::is_template_or_values(key, tree) {
             continue;
         }
@@ -46,6 +48,7 @@ pub fn find_unrun_sources(
         let is_source = match objects {
             _ if KUSTOMIZATION_FILES.contains(&paths::file_name(key)) => false,
             Some(objects) if objects.iter().any(carries_source) => true,
+            Some(objects) if objects.iter().any(is_relevant_template) => true,
             Some(_) if is_build_input(key) => false,
             Some(objects) => objects.iter().any(|object| signs::is_relevant(object) && has_placeholder(object)),
             None => !(is_build_input(key) && select::has_manifest_extension(key)),
@@ -73,6 +76,12 @@ fn carries_source(object: &JsonTree) -> bool {
     let mut data = object.get("data").entries().iter();
     let holds_manifests = data.any(|(key, value)| signs::parse_plain_objects(key, value.text()).is_some());
     !is_deployment && !holds_manifests && !signs::is_relevant(object) && signs::carries_relevant_text(object)
+}
+
+/// Whether an object is an OpenShift Template that has parameters and a relevant object.
+fn is_relevant_template(object: &JsonTree) -> bool {
+    let has_parameters = object.get("kind").text() == "Template" && !object.get("parameters").items().is_empty();
+    has_parameters && object.get("objects").items().iter().any(signs::is_relevant)
 }
 
 fn has_placeholder(object: &JsonTree) -> bool {
@@ -149,12 +158,13 @@ impl UnrunSource {
 
     /// Whether the source's output may depend on the contents of the file with this key.
     pub fn reads(&self, key: &str) -> bool {
-        let is_named = self.mentions.iter().any(|mention| mention.may_name(key));
+        // Comments and messages point to the documentation, so for such a file a mere mention is not enough.
+        let is_documentation = paths::extension(key) == "md" || paths::file_name(key) == "LICENSE";
+        let mut mentions = self.mentions.iter().filter(|mention| mention.is_read || !is_documentation);
+        let is_named = mentions.any(|mention| mention.may_name(key));
         let is_embedded = self.embedded_folders.iter().any(|folder| paths::is_below(key, folder));
         let is_in_unit = self.is_in_unit(key) && !signs::is_only_for_people(key);
-        // Comments point to the documentation.
-        let is_documentation = paths::extension(key) == "md" || paths::file_name(key) == "LICENSE";
-        (is_named && !is_documentation) || is_embedded || is_in_unit
+        is_named || is_embedded || is_in_unit
     }
 
     pub fn uses_any_variable(&self, names: &BTreeSet<String>) -> bool {

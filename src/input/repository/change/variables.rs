@@ -12,6 +12,9 @@ const VARIABLE_HOLDERS: [&str; 6] = ["vars", "set_fact", "ansible.builtin.set_fa
 /// What Helm and Terraform put in front of a variable's name.
 const NAMESPACES: [&str; 3] = ["Values.", "var.", "local."];
 
+/// In a Makefile one of these may stand before the equals sign.
+const MAKE_SIGNS: [char; 3] = ['?', ':', '+'];
+
 /// The values that a file gives to each variable, as text.
 pub type VariableDefinitions = BTreeMap<String, String>;
 
@@ -55,13 +58,23 @@ pub fn find_defined(key: &str, text: &str) -> VariableDefinitions {
             add_entries(document, &mut definitions);
             add_nested_entries(document, &mut definitions);
         }
-    } else if ASSIGNMENT_EXTENSIONS.contains(&paths::extension(key)) {
+    } else if ASSIGNMENT_EXTENSIONS.contains(&paths::extension(key)) || is_script_of_assignments(key, text) {
         add_assignments(text, &mut definitions);
     } else if ["yaml", "yml", "gotmpl"].contains(&paths::extension(key)) && !text.contains("apiVersion") {
         // A file of values may be a template itself.
         add_assignments(&text.replace(':', "="), &mut definitions);
     }
     definitions
+}
+
+/// Whether the file is a shell script that only sets variables, and so is there to be sourced.
+fn is_script_of_assignments(key: &str, text: &str) -> bool {
+    let is_assignment = |line: &str| {
+        let assignment = line.trim_start_matches("export ");
+        assignment[leading_name(assignment).len()..].starts_with('=')
+    };
+    let mut statements = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    ["sh", "bash"].contains(&paths::extension(key)) && statements.all(is_assignment)
 }
 
 fn add_entries(map: &JsonTree, definitions: &mut VariableDefinitions) {
@@ -92,7 +105,7 @@ fn add_nested_entries(tree: &JsonTree, definitions: &mut VariableDefinitions) {
 fn add_assignments(text: &str, definitions: &mut VariableDefinitions) {
     let mut open_names: Vec<&str> = Vec::new();
     for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
-        let before_signs = line.rsplit('=').skip(1).map(str::trim_end);
+        let before_signs = line.rsplit('=').skip(1).map(|before| before.trim_end_matches(MAKE_SIGNS).trim_end());
         let names = before_signs.filter_map(|before| before.rsplit(|character| !is_name_character(character)).next());
         if line.contains('=') && !line.starts_with(char::is_whitespace) {
             open_names = names.collect();
